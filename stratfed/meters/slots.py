@@ -1,0 +1,33 @@
+"""How a day is cut into slots."""
+
+import numpy as np
+
+from stratfed.arrays import Floats
+from stratfed.scenario import InputError
+
+MINUTES = 1440
+
+
+def to_slots(values: Floats, slots: int) -> Floats:
+    """Average the last axis, equal intervals from midnight, into `slots` slots.
+
+    Two slots are day (06:00-18:00) and night, both within one calendar date.
+    """
+    intervals = values.shape[-1]
+    if intervals % (4 if slots == 2 else slots):
+        allowed = [str(n) for n in range(1, intervals + 1) if intervals % (4 if n == 2 else n) == 0]
+        raise InputError(
+            f"data.slots = {slots} does not fit {intervals} intervals a day. "
+            f"Use one of {', '.join(allowed)}."
+        )
+    if slots == 2:
+        values = np.roll(values, -intervals // 4, axis=-1)
+    if slots == intervals:
+        return values
+    return values.reshape(*values.shape[:-1], slots, intervals // slots).mean(axis=-1)
+
+
+def slot_names(slots: int) -> list[str]:
+    if slots == 2:
+        return ["day", "night"]
+    return [f"{start // 60:02}:{start % 60:02}" for start in range(0, MINUTES, MINUTES // slots)]
