@@ -32,7 +32,8 @@ def load_meters(data: Data, seed: int) -> list[Meter]:
         if not len(meter.dates):
             reasons = ", ".join(f"{days} {reason}" for reason, days in meter.left_out.items())
             raise InputError(
-                f"{data.path}: home {meter.id!r} has no usable day (left out: {reasons}). "
+                f"{data.path}: home {meter.id!r} has no usable day "
+                f"({reasons or 'no consumption rows'}). "
                 "Remove its rows, or list the other homes in data.homes."
             )
     return [replace(meter, load_kw=to_slots(meter.load_kw, data.slots)) for meter in chosen]

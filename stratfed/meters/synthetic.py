@@ -49,18 +49,18 @@ def _temperature_c(days: int, seed: int) -> Floats:
 
 def _half_hours_kw(rng: np.random.Generator, dates: Dates, temperature_c: Floats) -> Floats:
     # Traits are drawn before anything whose size depends on the number of days.
-    size = np.exp(0.45 * np.clip(rng.standard_normal(), -2.2, 2.0))
-    standby_kw = 0.115 * size * rng.lognormal(0, 0.35)
+    size = 1.06 * np.exp(0.45 * np.clip(rng.standard_normal(), -2.2, 2.0))
+    standby_kw = 0.105 * size * rng.lognormal(0, 0.35)
     routines = _routines(rng)
-    heating_kw_per_c = 0.075 * size * rng.gamma(1.3, 1 / 1.3)
-    cooling_kw_per_c = 0.09 * size * rng.exponential() * (rng.random() < 0.6)
-    spikes_a_day, spike_kw = 4 * size * rng.uniform(0.6, 1.4), rng.uniform(0.6, 1.2)
+    heating_kw_per_c = 0.06 * size * rng.gamma(1.3, 1 / 1.3)
+    cooling_kw_per_c = 0.055 * size * rng.exponential() * (rng.random() < 0.6)
+    spikes_a_day, spike_kw = 3.6 * size * rng.uniform(0.6, 1.4), rng.uniform(0.9, 1.7)
 
     days = len(dates)
     routine = routines[(~np.is_busday(dates)).astype(int)]
     cold_c, hot_c = np.maximum(17 - temperature_c, 0), np.maximum(temperature_c - 22, 0)
     busy, comfort = rng.lognormal(0, [[0.3], [0.5]], (2, days))
-    active_kw = routine * (0.26 * size * busy + heating_kw_per_c * cold_c * comfort)[:, None]
+    active_kw = routine * (0.17 * size * busy + heating_kw_per_c * cold_c * comfort)[:, None]
     active_kw += np.outer(cooling_kw_per_c * hot_c * comfort, 2 * _bump(16.5, 3.5))
     active_kw *= 0.3 + 0.7 * rng.standard_exponential(routine.shape) ** 0.8
 
@@ -77,8 +77,8 @@ def _half_hours_kw(rng: np.random.Generator, dates: Dates, temperature_c: Floats
 
 def _routines(rng: np.random.Generator) -> Floats:
     """How active the home is by half-hour, on a weekday and at the weekend."""
-    wakes, dines = rng.normal(7.5, 0.8), rng.normal(18.7, 1.0)
-    morning, daytime, night = rng.uniform([0.2, 0.1, 0.0], [1.1, 0.7, 0.2])
+    wakes, dines = rng.normal(7.5, 0.8), rng.normal(19.0, 1.1)
+    morning, daytime, night = rng.uniform([0.3, 0.1, 0.0], [1.5, 0.9, 0.2])
     evening = night + _bump(dines, 1.6) + rng.uniform(0.2, 0.9) * _bump(dines + 3, 1.6)
     weekday = morning * _bump(wakes, 1.1) + daytime * _bump(12.5, 3.2)
     weekend = 0.8 * morning * _bump(wakes + 1.5, 1.4) + (daytime + 0.15) * _bump(13, 3.2)
