@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from stratfed.meters import load_meters
+from stratfed.scenario.schema import Data
+
+
+def load(path):
+    return load_meters(Data(path=path), seed=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "daily_kwh"),
+    [
+        ("two-homes-2011-2012.csv", {"1": 21.067, "12": 16.225}),
+        ("excerpt-2012-2013.csv", {"1": 16.905}),
+    ],
+)
+def test_ausgrid_daily_energy(real_data, name, daily_kwh):
+    meters = load(real_data / "ausgrid" / name)
+    found = {meter.id: 24 * meter.load_kw.mean() for meter in meters}
+    assert found == pytest.approx(daily_kwh, rel=0.01)
+    assert str(meters[0].dates[0]).endswith("-07-01")
+
+
+def test_net_load_is_kept_negative(real_data):
+    meters = load(real_data / "ausgrid" / "ten-homes-net-load.csv")
+    assert [meter.id for meter in meters] == [str(n) for n in range(1, 11)]
+    assert len(meters[0].dates) - len(meters[1].dates) == 81
+    assert meters[0].load_kw.min() < 0
+
+
+def test_outages_are_counted(real_data):
+    meters = load(real_data / "sgsc" / "8-homes-with-outages.csv")
+    assert sum(meter.left_out.get("all zero", 0) for meter in meters) == 510
+
+
+def test_sgsc_daily_energy_and_the_synthetic_mean_day(real_data):
+    real = np.array([meter.load_kw for meter in load(real_data / "sgsc" / "32-homes-2013.csv")])
+    assert real.shape == (32, 352, 48)
+    assert 24 * real.mean() == pytest.approx(10.303, rel=0.01)
+    synthetic = np.array([meter.load_kw for meter in load_meters(Data(homes=100), seed=0)])
+    assert np.corrcoef(real.mean(axis=(0, 1)), synthetic.mean(axis=(0, 1)))[0, 1] > 0.95
