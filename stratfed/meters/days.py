@@ -24,8 +24,8 @@ def complete_days(days: Days) -> list[Meter]:
     """One meter per id. A day that is left out counts once, under one reason."""
     rows, conflicting = _one_row_a_day(days)
     faults = {
-        "incomplete": np.isnan(days.load_kw).any(axis=1)[rows] & ~conflicting,
-        "all zero": (np.count_nonzero(days.load_kw, axis=1)[rows] == 0) & ~conflicting,
+        "incomplete": np.isnan(days.load_kw)[rows].any(axis=1) & ~conflicting,
+        "all zero": (days.load_kw == 0)[rows].all(axis=1) & ~conflicting,
         "conflicting duplicates": conflicting,
     }
     counts = {
