@@ -1,1 +1,1 @@
-
+"""What the centre computes from reports, needs and labels."""

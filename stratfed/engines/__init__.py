@@ -1,1 +1,1 @@
-
+"""Launching: Flower simulation, deployment and Ray sweeps."""

@@ -1,1 +1,1 @@
-
+"""Many profiles at once: payoffs, best responses and equilibria."""

@@ -1,1 +1,1 @@
-
+"""What a home computes from its own days."""

@@ -1,1 +1,1 @@
-
+"""Results on disk: figures, tables and the HTML page."""

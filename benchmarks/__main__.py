@@ -1,0 +1,9 @@
+"""`python -m benchmarks [PART ...]` prints the tables of docs/performance.md."""
+
+import sys
+from importlib import import_module
+
+PARTS = ["play", "flower"]
+
+for part in sys.argv[1:] or PARTS:
+    import_module(f"benchmarks.{part}").main()

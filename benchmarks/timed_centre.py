@@ -1,0 +1,20 @@
+"""A ServerApp that plays the real round several times, and keeps the fastest one's time."""
+
+from pathlib import Path
+
+from flwr.app import Context
+from flwr.serverapp import Grid, ServerApp
+
+from benchmarks.timing import best_time
+from server_app.main import federate
+from stratfed.centre.job import Job
+
+app = ServerApp()
+
+
+@app.main()
+def main(grid: Grid, context: Context) -> None:
+    job = Job.model_validate_json(Path(str(context.run_config["job"])).read_bytes())
+    result = federate(grid, job)
+    result.summary["round_s"] = best_time(lambda: federate(grid, job))
+    result.save(Path(str(context.run_config["out"])))

@@ -1,0 +1,79 @@
+"""Checks on what homes send. Past this module, a reply can be trusted to be well formed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from flwr.app import Message
+
+from stratfed.arrays import Dates, Floats, Ints
+from stratfed.scenario import Scenario
+
+LARGEST = 1e12
+MAX_DAYS = 40_000
+
+
+class BadReply(Exception):
+    """Why a reply was refused. It never repeats a number from the reply."""
+
+
+@dataclass(frozen=True)
+class Report:
+    id: str
+    place: int
+    reports: Floats
+    days: int
+    energy_kwh: float
+
+
+@dataclass(frozen=True)
+class Labels:
+    dates: Dates
+    labels: Ints
+
+
+def read_report(reply: Message, scenario: Scenario) -> Report:
+    reports = _array(reply, "reports", (None, scenario.model.clusters, scenario.data.slots))
+    if len(reports) not in (1, scenario.noise.draws):
+        raise BadReply("it sent the wrong number of draws")
+    days, energy = _array(reply, "days", (), whole=True), _array(reply, "energy_kwh", ())
+    if days < 1 or energy < 0:
+        raise BadReply("its weight or its need is out of range")
+    named = reply.content.config_records.get("home")
+    if not named or not isinstance(named.get("id"), str):
+        raise BadReply("it did not say which home it is")
+    place = named.get("place")
+    place = place if isinstance(place, int) else 0
+    return Report(str(named["id"]), place, reports, int(days), float(energy))
+
+
+def read_labels(reply: Message, models: Floats) -> Labels:
+    dates = _array(reply, "dates", (None,), whole=True)
+    if not 0 < len(dates) <= MAX_DAYS or (np.diff(dates) <= 0).any():
+        raise BadReply("its dates are missing or out of order")
+    labels = _array(reply, "labels", (len(models), len(dates)), whole=True)
+    if labels.min() < 0 or labels.max() >= models.shape[1]:
+        raise BadReply("it sent a label that is out of range")
+    return Labels(dates.astype("datetime64[D]"), labels)
+
+
+def read_cost(reply: Message) -> float:
+    return float(_array(reply, "cost", ()))
+
+
+def _array(
+    reply: Message, name: str, shape: tuple[int | None, ...], whole: bool = False
+) -> np.ndarray:
+    if reply.has_error():
+        raise BadReply(f"it failed: {reply.error.reason!a:.300}")
+    try:
+        array = reply.content.array_records["arrays"][name].numpy()
+    except Exception:
+        raise BadReply(f"its {name} are missing or unreadable") from None
+    sizes = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or any(size not in (None, got) for size, got in sizes):
+        raise BadReply(f"it sent {name} of the wrong shape")
+    if array.dtype.kind not in ("iu" if whole else "iuf"):
+        raise BadReply(f"it sent {name} of the wrong type")
+    if not (np.abs(array.astype(float)) <= LARGEST).all():
+        raise BadReply(f"it sent {name} that are not finite")
+    return array.astype(np.int64 if whole else float)

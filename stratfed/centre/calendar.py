@@ -1,0 +1,43 @@
+"""Which days are played, and who is present on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stratfed.arrays import Dates, Flags, Floats, Ints
+from stratfed.scenario import InputError
+
+
+@dataclass(frozen=True)
+class Calendar:
+    dates: Dates
+    rows: Ints
+    """(homes, days): each played day's place among a home's own days, or -1."""
+
+    @property
+    def present(self) -> Flags:
+        return self.rows >= 0
+
+    def align(self, home: int, own_days: Floats | Ints, absent: float = 0) -> np.ndarray:
+        """A home's (days, ...) values on the played days."""
+        aligned = own_days[self.rows[home]]
+        aligned[self.rows[home] < 0] = absent
+        return aligned
+
+
+def played_days(dates_of: dict[str, Dates]) -> Calendar:
+    """The days that at most a tenth of the homes lack: one at least, and none of two homes."""
+    homes = len(dates_of)
+    may_lack = 0 if homes <= 2 else max(1, homes // 10)
+    dates, counts = np.unique(np.concatenate(list(dates_of.values())), return_counts=True)
+    dates = dates[counts >= homes - may_lack]
+    fix = "Choose homes with overlapping periods in data.homes."
+    if not len(dates):
+        raise InputError(f"No day is shared by {homes - may_lack} of the {homes} homes. {fix}")
+    rows = np.empty((homes, len(dates)), np.int64)
+    for index, (home, own) in enumerate(dates_of.items()):
+        place = np.searchsorted(own, dates).clip(max=len(own) - 1)
+        rows[index] = np.where(own[place] == dates, place, -1)
+        if (rows[index] < 0).all():
+            raise InputError(f"Home {home!r} has none of the days that the others share. {fix}")
+    return Calendar(dates, rows)

@@ -1,0 +1,47 @@
+"""The `stratfed` command. Each command imports its own work, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from stratfed.cli.options import AsJson, Data, Out, Settings, Source
+from stratfed.cli.terminal import Terminal
+
+app = typer.Typer(
+    help="Who gains by lying in federated smart-meter clustering, and what it costs the grid.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they print local variables, which hold readings
+)
+
+
+@app.command()
+def solve(
+    scenario: Source = "default",
+    data: Data = None,
+    out: Out = None,
+    settings: Settings = None,
+    confirm: Annotated[bool, typer.Option(help="Replay one equilibrium on Flower.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Find where the game settles, confirm it on Flower, and write the report."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.solve import solve
+
+        solve(terminal.scenario(scenario, data, settings), out, confirm, terminal)
+
+
+@app.command()
+def run(
+    scenario: Source = "default",
+    data: Data = None,
+    out: Out = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run one federation on Flower's simulation engine, with the scenario's noise."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.run import run
+        from stratfed.engines.simulation import simulate
+
+        run(terminal.scenario(scenario, data, settings), out, simulate, terminal)

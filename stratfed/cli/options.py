@@ -1,0 +1,14 @@
+"""Arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Source = Annotated[str, Argument(help="A TOML file, or a bundled scenario's name.")]
+Data = Annotated[Path | None, Option(help="Meter data. Omitted: the scenario's, or synthetic.")]
+Out = Annotated[Path | None, Option(help="The result's folder. Omitted: a new one in results/.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a scenario key.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]

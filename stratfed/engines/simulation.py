@@ -1,0 +1,51 @@
+"""One federation on Flower's simulation engine, under a private SuperLink."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from stratfed.centre.calendar import played_days
+from stratfed.centre.job import Federated, Job, Member, public_part
+from stratfed.engines.control import START_S, Control
+from stratfed.engines.processes import Process, free_port, is_listening, scratch_folder, wait_for
+from stratfed.home.home import Home
+from stratfed.home.shard import shard_bytes
+from stratfed.scenario import Scenario
+
+
+def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
+    played_days({home.id: home.meter.dates for home in homes})  # bad input, before Flower starts
+    roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
+    job = Job(scenario=public_part(scenario), roster=roster)
+    with scratch_folder() as scratch:
+        port, shards, out = free_port(), scratch / "shards", scratch / "out"
+        control = Control(scratch, port)
+        command = ["flower-superlink", "--simulation", "--insecure", "--port", str(port)]
+        with Process(
+            [*command], control.environment, scratch / "link.log", scratch=scratch
+        ) as link:
+            shards.mkdir()
+            for place, home in enumerate(homes):
+                (shards / f"{place}.npz").write_bytes(shard_bytes(home))
+            wait_for(lambda: is_listening(port), START_S, "the SuperLink", link)
+            workers = min(len(homes), os.cpu_count() or 1)
+            size = f"num-supernodes={len(homes)} init-args-num-cpus={workers}"
+            options = "--federation-config", f"{size} client-resources-num-cpus=1"
+            run_id = control.submit(job, out, *options, shards=shards)
+            patience = START_S + 4 * scenario.federation.deadline_s
+            return with_realised_peak(control.result(run_id, out, patience, link), homes)
+
+
+def with_realised_peak(result: Federated, homes: list[Home]) -> Federated:
+    """Add what the centre cannot know, and a launcher that holds every shard can."""
+    from stratfed.centre.schedule import mean_peak
+
+    load_kw = np.zeros(result.feeder_charging_kw.shape[1:])
+    for home in homes:
+        meter = home.meter
+        load_kw[np.isin(result.dates, meter.dates)] += meter.load_kw[
+            np.isin(meter.dates, result.dates)
+        ]
+    peak_kw = mean_peak(load_kw + result.feeder_charging_kw)
+    return replace(result, summary=result.summary | {"realised_peak_kw": peak_kw})

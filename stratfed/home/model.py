@@ -1,0 +1,42 @@
+"""A home's model: K-means representatives of its own days."""
+
+import warnings
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from stratfed.arrays import Floats, Ints
+
+RESTARTS = 4
+
+
+def fit_representatives(days_kw: Floats, clusters: int, min_days: int, seed: int) -> Floats:
+    """(clusters, slots), in order of daily energy so that homes' rows can be averaged."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    # One thread: the order of a parallel sum would change the last digits.
+    with _thread_pools().limit(limits=1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct days than clusters
+        fit = KMeans(clusters, n_init=RESTARTS, random_state=seed).fit(days_kw)
+    rows = cluster_means(days_kw, fit.labels_, fit.cluster_centers_, min_days)
+    return rows[np.argsort(rows.sum(axis=1), kind="stable")]
+
+
+def cluster_means(days_kw: Floats, labels: Ints, centres: Floats, min_days: int) -> Floats:
+    """Each cluster's mean day. A small cluster takes its nearest days, so no day shows alone."""
+    rows = np.empty_like(centres)
+    for cluster, centre in enumerate(centres):
+        members = np.flatnonzero(labels == cluster)
+        if len(members) < min_days:
+            members = np.argsort(((days_kw - centre) ** 2).sum(axis=1), kind="stable")[:min_days]
+        rows[cluster] = days_kw[members].mean(axis=0)
+    return rows
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

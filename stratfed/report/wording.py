@@ -1,0 +1,20 @@
+"""Phrases that several reports use."""
+
+from stratfed.scenario import Scenario
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def setting(scenario: Scenario, homes: int, days: int) -> str:
+    path = scenario.data.path
+    who = f"{counted(homes, 'home')} from {path.name}" if path else counted(homes, "synthetic home")
+    return (
+        f"{who}, {counted(days, 'day')} played, {counted(scenario.data.slots, 'slot')}, "
+        f"{counted(scenario.model.clusters, 'cluster')}, {scenario.centre.scope} scope."
+    )
+
+
+def change(before: float, after: float) -> str:
+    return f" ({(after - before) / abs(before):+.1%})" if before else ""

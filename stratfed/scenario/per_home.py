@@ -1,0 +1,49 @@
+"""Keys that take one value for all homes, or a list with one for each."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+from stratfed.scenario.errors import InputError
+from stratfed.scenario.schema import Scenario
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list)
+
+
+def _is_nested(value: Any) -> bool:
+    return _is_list(value) and any(not isinstance(item, float) for item in value)
+
+
+_LISTS_HOMES: dict[str, Callable[[Any], bool]] = {
+    "clients.energy_kwh": _is_list,
+    "clients.price": _is_nested,
+    "noise.mean_kw": _is_nested,
+    "noise.std_kw": _is_list,
+}
+
+
+def per_home(scenario: Scenario, key: str, homes: int) -> list[Any]:
+    value = attrgetter(key)(scenario)
+    if not _LISTS_HOMES[key](value):
+        return [value] * homes
+    if len(value) != homes:
+        raise InputError(
+            f"{key} has {len(value)} entries for {homes} homes. Give one for all, or one per home."
+        )
+    return list(value)
+
+
+def narrowed(scenario: Scenario, ids: list[str]) -> list[Scenario]:
+    """A scenario for each home that holds its own values and nobody else's."""
+    values = {key: per_home(scenario, key, len(ids)) for key in _LISTS_HOMES}
+    scenarios = []
+    for index, home in enumerate(ids):
+        updates: dict[str, dict[str, Any]] = {"data": {"homes": [home]}}
+        for key, column in values.items():
+            table, name = key.split(".")
+            updates.setdefault(table, {})[name] = column[index]
+        tables = {t: getattr(scenario, t).model_copy(update=u) for t, u in updates.items()}
+        scenarios.append(scenario.model_copy(update=tables))
+    return scenarios

@@ -1,0 +1,40 @@
+"""The real ClientApp and centre, joined by direct calls, with every reply kept."""
+
+from flwr.app import Context, RecordDict
+from flwr.supercore.task_identity import TaskIdentity
+
+import client_app
+from server_app.main import federate
+from stratfed.centre.job import Job, Member, public_part
+from stratfed.engines.simulation import with_realised_peak
+from stratfed.home.shard import shard_bytes
+
+
+class LocalGrid:
+    def __init__(self, game, folder, tamper=lambda place, message, reply: reply):
+        TaskIdentity.task_id = TaskIdentity.run_id = TaskIdentity.node_id = 1
+        self.game, self.tamper, self.replies, self.contexts = game, tamper, [], {}
+        for place, home in enumerate(game.homes):
+            (folder / f"{place}.npz").write_bytes(shard_bytes(home))
+            node = 1000 - place  # so that node order is not home order
+            config = {"shards": str(folder)}
+            self.contexts[node] = Context(1, node, {"partition-id": place}, RecordDict(), config)
+
+    def get_node_ids(self):
+        return list(self.contexts)
+
+    def send_and_receive(self, messages, timeout=None):
+        replies = []
+        for message in messages:
+            context = self.contexts[message.metadata.dst_node_id]
+            reply = client_app.app(message, context)
+            replies.append(self.tamper(context.node_config["partition-id"], message, reply))
+        replies = [reply for reply in replies if reply is not None]
+        self.replies += replies
+        return replies[::-1]
+
+    def run(self):
+        homes = self.game.homes
+        roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
+        result = federate(self, Job(scenario=public_part(self.game.scenario), roster=roster))
+        return with_realised_peak(result, homes).summary

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stratfed.home.labels import label_days
+from stratfed.home.model import fit_representatives
+from stratfed.home.search import best_reply, threshold_lies
+from tests.helpers import awkward_meters, game_on
+
+
+@given(st.integers(0, 999), st.integers(1, 9), st.integers(1, 50), st.sampled_from([1e-9, 1e-5, 1]))
+def test_labels_are_nearest_even_when_rows_nearly_coincide(seed, clusters, slots, spread):
+    rng = np.random.default_rng(seed)
+    days = rng.normal(size=(400, slots))
+    models = 3 + spread * rng.normal(size=(2, clusters, slots))
+    distances = ((days[None, :, None] - models[:, None]) ** 2).sum(axis=-1)
+    assert (label_days(days, models) == distances.argmin(axis=-1)).all()
+
+
+def test_ties_go_to_the_lowest_index():
+    model = np.array([[[9.0], [2.0], [0.0], [2.0], [0.0]]])
+    assert label_days(np.array([[1.0], [0.0], [3.0]]), model).tolist() == [[1, 2, 1]]
+
+
+def test_representatives_are_cluster_means_in_order_of_energy():
+    days = np.array([[9.0, 9], [1, 0], [7, 9], [0, 1], [8, 9], [2, 2]])
+    assert fit_representatives(days, 2, 3, seed=0).tolist() == [[1, 1], [8, 9]]
+
+
+@pytest.mark.parametrize(("min_days", "top"), [(1, 100), (3, 35)])
+def test_an_outlier_is_blended_with_its_nearest_days(min_days, top):
+    days = np.array([[0.0], [1], [2], [3], [100]])
+    assert fit_representatives(days, 2, min_days, seed=0)[-1, 0] == top
+
+
+def test_an_honest_exporting_home_is_not_clipped():
+    home = game_on(awkward_meters()).homes[1]
+    assert home.representatives.min() < 0
+    assert (home.report()[0] == home.representatives).all()
+
+
+def test_draws_follow_the_home_and_not_its_place():
+    meters = awkward_meters()
+    first, last = (
+        game_on(meters, noise__std_kw=1).homes,
+        game_on(meters[::-1], noise__std_kw=1).homes,
+    )
+    assert (first[0].draws_kw == last[2].draws_kw).all()
+    assert (first[0].draws_kw != first[1].draws_kw).all()
+
+
+def test_search_finds_an_interior_minimum():
+    target = np.array([0.3, -0.7, 5.0])
+    starts = threshold_lies(np.array([1.0, 2, 3]), 1.0)
+    reply = best_reply(lambda x: np.abs(x - target).sum(axis=1), np.zeros(3), starts, 1.0, 1e-6)
+    assert reply.noise == pytest.approx([0.3, -0.7, 1], abs=0.005)

@@ -1,0 +1,103 @@
+"""The real apps without the engine: every message can be read and altered."""
+
+import logging
+
+import numpy as np
+import pytest
+from flwr.app import Array
+
+from stratfed.home.home import Home
+from stratfed.scenario import RunError
+from tests.helpers import awkward_meters, game_on, numbers
+from tests.local_grid import LocalGrid
+
+PLANTED = 77.123456
+
+
+def played(game):
+    return numbers(game.play([home.mean_kw for home in game.homes]))
+
+
+@pytest.mark.parametrize("scope", ["feeder", "home"])
+def test_equals_the_game(tmp_path, scope):
+    means = np.random.default_rng(1).uniform(-2, 2, (3, 8)).tolist()
+    keys = {"noise__mean_kw": means, "noise__std_kw": [0.3, 0, 0.1], "centre__scope": scope}
+    game = game_on(awkward_meters(), **keys)
+    assert numbers(LocalGrid(game, tmp_path).run()) == pytest.approx(played(game), 1e-10)
+
+
+def altering(name, change):
+    def tamper(place, message, reply):
+        arrays = reply.content["arrays"]
+        if place == 1 and name in arrays:
+            arrays[name] = Array(np.asarray(change(arrays[name].numpy())))
+        return reply
+
+    return tamper
+
+
+def impersonating(place, message, reply):
+    if place == 1 and "home" in reply.content:
+        reply.content["home"]["id"] = "stranger"
+    return reply
+
+
+FAULTS = {
+    "not finite": altering("reports", lambda x: x * np.nan),
+    "wrong shape": altering("reports", lambda x: x[:, :1]),
+    "weight": altering("days", lambda x: -x),
+    "label that is out of range": altering("labels", lambda x: x + 4),
+    "wrong type": altering("labels", lambda x: x + 0.5),
+    "out of order": altering("dates", lambda x: x[::-1]),
+    "cost that are not finite": altering("cost", lambda x: np.inf),
+    "in time": lambda place, message, reply: None if place == 1 else reply,
+    "no one node": impersonating,
+}
+
+
+@pytest.mark.parametrize("cause", FAULTS)
+def test_a_bad_reply_fails_the_run_by_name(tmp_path, cause):
+    with pytest.raises(RunError, match=f"'h1'.*{cause}"):
+        LocalGrid(game_on(awkward_meters()), tmp_path, FAULTS[cause]).run()
+
+
+def test_an_inflated_weight_is_capped(tmp_path):
+    game = game_on(awkward_meters())
+    result = LocalGrid(game, tmp_path, altering("days", lambda x: 10**12)).run()
+    assert numbers(result) == pytest.approx(played(game), 1e-10)
+
+
+def planted_grid(tmp_path, **keys):
+    meters = awkward_meters()
+    meters[1].load_kw[10, 3] = PLANTED  # an outlier, so K-means gives its day a cluster
+    return LocalGrid(game_on(meters, **keys), tmp_path)
+
+
+def leaks(grid, log=""):
+    for reply in grid.replies:
+        log += repr(reply.error if reply.has_error() else reply.content.config_records)
+        for array in [] if reply.has_error() else reply.content["arrays"].values():
+            if np.isclose(array.numpy(), PLANTED, rtol=0, atol=1e-4).any():
+                return True
+    return "77.123" in log
+
+
+@pytest.mark.parametrize(("min_days", "expected"), [(3, False), (1, True)])
+def test_an_outlier_reading_stays_home_unless_asked_for(tmp_path, caplog, min_days, expected):
+    caplog.set_level(logging.DEBUG, "flwr")
+    grid = planted_grid(tmp_path, model__min_days=min_days)
+    grid.run()
+    assert len(grid.replies) == 9
+    assert "ROUND" in caplog.text
+    assert leaks(grid, caplog.text) == expected
+
+
+def test_an_exception_carries_no_reading(tmp_path, caplog, monkeypatch):
+    def label(home, models):
+        raise ValueError(home.meter.load_kw.max())
+
+    monkeypatch.setattr(Home, "label", label)
+    grid = planted_grid(tmp_path)
+    with pytest.raises(RunError, match=r"'h1'.*ValueError") as failure:
+        grid.run()
+    assert not leaks(grid, caplog.text + str(failure.value))
