@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from typer.testing import CliRunner
 
 import stratfed
+from stratfed.cli import app
 from stratfed.engines.processes import wait_for
 from stratfed.home.home import build_homes
 from stratfed.meters import Meter
@@ -65,6 +67,12 @@ def numbers(outcome):
     return np.hstack([outcome.cost, outcome.believed_peak_kw, outcome.realised_peak_kw])
 
 
+def invoke(*arguments, status=0):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
 class Launch:
     """A command whose descendants can be found again by a mark in their environment."""
 
@@ -73,7 +81,7 @@ class Launch:
         self.process = subprocess.Popen(
             [*map(str, prefix), command, *map(str, arguments)],
             cwd=cwd,
-            env=os.environ | {"STRATFED_TEST_MARK": self.mark} | environment,
+            env=os.environ | {"STRATFED_TEST_MARK": self.mark, "SPT_NOENV": "1"} | environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

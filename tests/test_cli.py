@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 import stratfed
-from stratfed.cli import app
-from tests.helpers import awkward_meters, numbers, write_meters
+from tests.helpers import awkward_meters, invoke, numbers, write_meters
 
 SMALL = "--set", "data.homes=2", "--set", "data.synthetic_days=30", "--no-confirm"
 
@@ -16,12 +14,6 @@ SMALL = "--set", "data.homes=2", "--set", "data.synthetic_days=30", "--no-confir
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def invoke(*arguments, status=0):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 @pytest.mark.parametrize("command", ["solve", "run"])

@@ -30,6 +30,7 @@ def public_part(scenario: Scenario) -> Scenario:
     hidden = {
         "data": Data(slots=scenario.data.slots),
         "clients": Scenario().clients,
+        "sweep": Scenario().sweep,
         "noise": Noise(draws=scenario.noise.draws),
     }
     return scenario.model_copy(update=hidden)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from stratfed.cli.options import AsJson, Data, Out, Settings, Source
+from stratfed.cli.options import Address, AsJson, Data, Out, Settings, Source, Workers
 from stratfed.cli.terminal import Terminal
 
 app = typer.Typer(
@@ -45,3 +45,34 @@ def run(
         from stratfed.engines.simulation import simulate
 
         run(terminal.scenario(scenario, data, settings), out, simulate, terminal)
+
+
+@app.command()
+def sweep(
+    scenario: Source = "paper-4",
+    data: Data = None,
+    out: Out = None,
+    settings: Settings = None,
+    address: Address = None,
+    workers: Workers = None,
+    export: Annotated[bool, typer.Option(help="Write CSV and .nfg however large.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Tabulate a grid of noise or scenario values, on Ray. Run it again to resume."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.sweep import sweep
+        from stratfed.engines.tasks import Cluster
+
+        cluster = Cluster(address, workers)
+        sweep(terminal.scenario(scenario, data, settings), out, cluster, export, terminal)
+
+
+@app.command()
+def paper(
+    data: Data = None, out: Out = None, settings: Settings = None, as_json: AsJson = False
+) -> None:
+    """Redraw the paper's figures, and check its findings."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.paper import paper
+
+        paper(lambda name: terminal.scenario(name, data, settings), out, terminal)

@@ -11,4 +11,10 @@ Out = Annotated[Path | None, Option(help="The result's folder. Omitted: a new on
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a scenario key.")
 ]
+Address = Annotated[
+    str | None, Option(metavar="HOST:PORT", help="An existing Ray cluster. Omitted: this machine.")
+]
+Workers = Annotated[
+    int | None, Option(min=1, help="Ray workers. Omitted: one per core, or none for a small job.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]

@@ -47,6 +47,11 @@ class Game:
         return sum(loads, np.zeros(1))
 
     @cached_property
+    def scenario_noise(self) -> Floats:
+        """The profile that the scenario's `noise.mean_kw` gives."""
+        return np.stack([home.mean_kw for home in self.homes])
+
+    @cached_property
     def truthful(self) -> Outcome:
         return self.play(np.zeros(self.noise_shape))
 
@@ -64,6 +69,13 @@ class Game:
         at_stake = self.truthful.cost - self.cheapest_cost
         floor = TOLERANCE_FLOOR * np.maximum(1, np.abs(self.truthful.cost))
         return np.maximum(self.scenario.search.tolerance * at_stake * self.weights, floor)
+
+    @cached_property
+    def work(self) -> int:
+        """Roughly the multiply-adds in one profile, to size batches by."""
+        (homes, days), slots = self.calendar.rows.shape, self.scenario.data.slots
+        draws = self.scenario.noise.draws if np.any(self.scenario.noise.std_kw) else 1
+        return draws * days * (homes * (self.scenario.model.clusters * slots + 50) + 8 * slots)
 
     def play(self, noise: ArrayLike) -> Outcome:
         """Play noise means in kW, shaped (..., homes, slots)."""
@@ -115,12 +127,11 @@ class Game:
             realised = self.load_kw + plan.charging_kw.sum(axis=0)
             peaks.append([mean_peak(plan.believed_kw), mean_peak(realised)])
         dates, present = self.calendar.dates, self.calendar.present
-        cost = [
-            home.daily_cost(dates[here], own[here]).mean()
-            for home, here, own in zip(self.homes, present, charging, strict=True)
-        ]
-        outcome = Outcome(np.array(cost), *np.mean(peaks, axis=0))
-        return Detail(outcome, reports.mean(axis=0), models.mean(axis=0), charging)
+        cost = np.full(present.shape, np.nan)
+        for i, (home, here) in enumerate(zip(self.homes, present, strict=True)):
+            cost[i, here] = home.daily_cost(dates[here], charging[i, here])
+        outcome = Outcome(np.nanmean(cost, axis=1), *np.mean(peaks, axis=0))
+        return Detail(outcome, reports.mean(axis=0), models.mean(axis=0), charging, cost)
 
     def checked(self, noise: ArrayLike, batch: bool = True) -> Floats:
         noise = np.asarray(noise, dtype=float)
@@ -159,9 +170,8 @@ class Game:
         return results.reshape(-1, len(self._draws_kw), results.shape[1]).mean(axis=1)
 
     def _in_batches(self, function: Callable[[Floats], Floats], noise: Floats) -> Floats:
-        draws, labels = len(self._draws_kw), self.calendar.rows.size
-        size = draws * (2 * labels + 8 * self.representatives.size)
-        work = draws * labels * (self.representatives[0].size + 50)
+        draws = len(self._draws_kw)
+        size = draws * (2 * self.calendar.rows.size + 8 * self.representatives.size)
         return map_batches(
-            function, noise, max(BATCH_BYTES // size, 8 // draws, 1), work, self.threads
+            function, noise, max(BATCH_BYTES // size, 8 // draws, 1), self.work, self.threads
         )

@@ -32,3 +32,5 @@ class Detail:
     """(clusters, slots)."""
     charging_kw: Floats
     """(homes, days, slots)."""
+    daily_cost: Floats
+    """(homes, days); NaN where a home is absent."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stratfed.arrays import Floats
+from stratfed.meters.tariffs import scaled_to_unit
 
 CostOf = Callable[[Floats], Floats]
 """From candidate noise means (candidates, ...) to their costs (candidates,)."""
@@ -34,6 +35,11 @@ def threshold_lies(price: Floats, bound_kw: float) -> Floats:
     levels = np.unique(price)
     levels = levels[np.unique(np.linspace(0, len(levels) - 1, MAX_THRESHOLDS).astype(int))]
     return np.where(price <= np.append(levels, -np.inf)[:, None], -bound_kw, bound_kw)
+
+
+def heuristic_direction(mean_day_kw: Floats) -> Floats:
+    """The paper's lie: -1 where the home's mean load is highest, +1 where it is lowest."""
+    return 1 - 2 * scaled_to_unit(mean_day_kw)
 
 
 def best_reply(

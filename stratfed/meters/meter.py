@@ -1,5 +1,6 @@
 """One home's complete days."""
 
+import hashlib
 from dataclasses import dataclass, field
 
 from stratfed.arrays import Dates, Floats
@@ -14,3 +15,12 @@ class Meter:
     """(days, slots), finite."""
     left_out: dict[str, int] = field(default_factory=dict)
     """Days left out, by reason."""
+
+
+def data_digest(meters: list[Meter]) -> str:
+    """Of the days as they were read, so it is the same however the file was saved."""
+    digest = hashlib.sha256()
+    for meter in meters:
+        for part in repr(meter.id).encode(), meter.dates.tobytes(), meter.load_kw.tobytes():
+            digest.update(part)
+    return digest.hexdigest()

@@ -1,6 +1,5 @@
 """A result's folder: complete or absent, and never written over."""
 
-import hashlib
 import json
 import platform
 import shutil
@@ -11,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from stratfed.meters import Meter
+from stratfed.meters.meter import Meter, data_digest
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.loading import to_toml
 
@@ -23,10 +22,12 @@ MARKS = "result.json", "report.html", "provenance.json", "scenario.resolved.toml
 class ResultFolder:
     """Files are drafted out of sight, and `finish` moves them into place."""
 
-    def __init__(self, out: Path | None, command: str) -> None:
+    def __init__(self, out: Path | None, command: str, resuming: bool = False) -> None:
+        """When `resuming`, the caller owns the folder, and an unfinished report may go."""
         self.path = (
             out or _unused(Path("results", command + time.strftime("-%Y%m%d-%H%M%S")))
         ).resolve()
+        self.resuming = resuming
         self._refuse_existing(MARKS)
 
     def __enter__(self) -> "ResultFolder":
@@ -64,17 +65,8 @@ class ResultFolder:
 
     def _refuse_existing(self, names: tuple[str, ...] | list[str]) -> None:
         for name in names:
-            if (self.path / name).exists():
+            if (self.path / name).exists() and not self.resuming:
                 raise InputError(f"{self.path} already holds {name}. Choose another --out.")
-
-
-def data_digest(meters: list[Meter]) -> str:
-    """Of the days as they were read, so it is the same however the file was saved."""
-    digest = hashlib.sha256()
-    for meter in meters:
-        for part in repr(meter.id).encode(), meter.dates.tobytes(), meter.load_kw.tobytes():
-            digest.update(part)
-    return digest.hexdigest()
 
 
 def _unused(path: Path) -> Path:

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import tomli_w
 from pydantic import BaseModel, ValidationError
@@ -65,8 +65,14 @@ def keys_of(table: type[BaseModel] = Scenario) -> Iterator[str]:
     """Every dotted key, tables included."""
     for name, field in table.model_fields.items():
         yield name
-        if isinstance(field.default, BaseModel):
-            yield from (f"{name}.{key}" for key in keys_of(type(field.default)))
+        for inner in tables_in(field.annotation):
+            yield from (f"{name}.{key}" for key in keys_of(inner))
+
+
+def tables_in(annotation: Any) -> list[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return list(dict.fromkeys(table for part in get_args(annotation) for table in tables_in(part)))
 
 
 def _anchored(value: Any, folder: Path, key: str = "") -> Any:

@@ -24,6 +24,9 @@ _LISTS_HOMES: dict[str, Callable[[Any], bool]] = {
 }
 
 
+PER_HOME_KEYS = tuple(_LISTS_HOMES)
+
+
 def per_home(scenario: Scenario, key: str, homes: int) -> list[Any]:
     value = attrgetter(key)(scenario)
     if not _LISTS_HOMES[key](value):
@@ -33,6 +36,18 @@ def per_home(scenario: Scenario, key: str, homes: int) -> list[Any]:
             f"{key} has {len(value)} entries for {homes} homes. Give one for all, or one per home."
         )
     return list(value)
+
+
+def place_of(home: int | str, ids: list[str], key: str) -> int:
+    """A home's place, from its place or its id."""
+    if home in ids:
+        return ids.index(str(home))
+    if isinstance(home, int) and home < len(ids):
+        return home
+    raise InputError(
+        f"{key} names home {home!r}, which is not there. Give a place from 0 to {len(ids) - 1}, "
+        f"or an id in quotes such as {ids[0]!r}."
+    )
 
 
 def narrowed(scenario: Scenario, ids: list[str]) -> list[Scenario]:

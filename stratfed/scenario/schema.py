@@ -1,9 +1,9 @@
 """Every scenario key, with its default and its meaning."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 MAX_HOMES = 10_000
 
@@ -17,6 +17,7 @@ def _not_a_flag(value: object) -> object:
 Number = Annotated[float, BeforeValidator(_not_a_flag), Field(ge=-1e9, le=1e9)]
 Amount = Annotated[float, BeforeValidator(_not_a_flag), Field(ge=0, le=1e9)]
 Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
+Index = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=0)]
 HomeId = Annotated[str, Field(coerce_numbers_to_str=True)]
 Tariff = Literal["time-of-use", "paper"] | list[Number]
 
@@ -77,6 +78,40 @@ class Search(Table):
     """Rounds of best responses before a search is called unsettled."""
 
 
+class Axis(Table):
+    slot: Index | None = None
+    """Add the value, in kW, to this slot of the noise mean. Slots count from 0."""
+    direction: Literal["heuristic"] | list[Number] | None = None
+    """Add the value times this vector to the noise mean; "heuristic" is the paper's."""
+    key: str | None = None
+    """Set this scenario key, such as "model.clusters" or, for a variance, "noise.std_kw"."""
+    home: Index | str | None = None
+    """Whose value it is: a place counted from 0, or an id in quotes. Omitted: every home's."""
+    values: Annotated[list[Any], Field(min_length=1)] | None = None
+    """The values to try."""
+    start: Number | None = None
+    """Instead of `values`: the first of `count` evenly spaced values."""
+    stop: Number | None = None
+    """The last of them."""
+    count: Count | None = None
+    """How many."""
+
+    @model_validator(mode="after")
+    def _is_one_thing(self) -> Self:
+        if [self.slot, self.direction, self.key].count(None) != 2:
+            raise ValueError("needs exactly one of slot, direction and key")
+        if [self.start, self.stop, self.count].count(None) != (3 if self.values else 0):
+            raise ValueError("needs either values, or start, stop and count")
+        return self
+
+
+class Sweep(Table):
+    axes: Annotated[list[Axis], Field(max_length=12)] = []
+    """The grid's axes, each a `[[sweep.axes]]` table."""
+    tolerance: Amount | None = None
+    """The regret, in money per day, that an equilibrium may have. Omitted: as in searches."""
+
+
 class Federation(Table):
     deadline_s: Annotated[Amount, Field(gt=0)] = 120.0
     """Seconds the centre waits for homes to join, and for each exchange."""
@@ -93,4 +128,5 @@ class Scenario(Table):
     noise: Noise = Noise()
     centre: Centre = Centre()
     search: Search = Search()
+    sweep: Sweep = Sweep()
     federation: Federation = Federation()

@@ -1,0 +1,1 @@
+"""Grids of profiles: their axes, their table, and the finite game that the table holds."""

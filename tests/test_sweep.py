@@ -1,0 +1,118 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stratfed.game.sweep.analysis import swept_games
+from stratfed.game.sweep.table import Tabulator
+from tests.helpers import awkward_meters, game_of, invoke, scenario_of, write_meters
+from tests.test_finite_games import read_nfg
+
+
+def tabulated(*axes, **keys):
+    tabulator = Tabulator(scenario_of(sweep__axes=list(axes), **{"data__slots": 2} | keys))
+    table = tabulator.table()
+    return table.to_pandas(), swept_games(tabulator, table)
+
+
+def test_every_kind_of_axis_plays_what_it_names():
+    rows, _ = tabulated(
+        {"home": "synthetic-2", "slot": 1, "values": [0, -0.3]},
+        {"key": "model.clusters", "values": [2, 3]},
+        {"direction": [1, -2], "start": 0, "stop": 0.1, "count": 2},
+        {"home": 0, "key": "noise.std_kw", "values": [0, 0.2]},
+    )
+    game = game_of(data__slots=2, model__clusters=3, noise__std_kw=[0.2, 0])
+    expected = game.play([[0.1, -0.2], [0.1, -0.5]])
+    assert len(rows) == 16
+    assert rows.iloc[-1, :5].tolist() == [15, 3, 0.2, -0.3, 0.1]
+    assert rows.iloc[-1]["realised_peak_kw"] == pytest.approx(expected.realised_peak_kw)
+
+
+def test_scenario_axes_are_solved_and_absent_homes_are_null():
+    rows, _ = tabulated(
+        {"key": "data.homes", "values": [1, 2]}, {"key": "noise.bound_kw", "values": [0, 1]}
+    )
+    assert rows["cost_synthetic-2"].isna().tolist() == [True, True, False, False]
+    assert (rows.solved_mean_cost < rows.mean_cost).tolist() == [False, True] * 2
+
+
+def test_equilibria_regions_and_anarchy_by_brute_force():
+    values = np.linspace(-5, 5, 11).tolist()
+    axes = [{"home": home, "slot": 0, "values": values} for home in (1, 0)]
+    keys = {"centre__scope": "home", "clients__price": [0.15, 0.45], "sweep__tolerance": 1e-6}
+    rows, (swept,) = tabulated(*axes, **keys)
+    regrets = [
+        rows[cost] - rows.groupby(other)[cost].transform("min")
+        for cost, other in [
+            ("cost_synthetic-1", "home1.slot0_kw"),
+            ("cost_synthetic-2", "home0.slot0_kw"),
+        ]
+    ]
+    stable, summary = np.maximum(*regrets) <= 1e-6, swept.summary
+    assert swept.stable.ravel().tolist() == stable.tolist()
+    assert summary["price_of_anarchy"] == rows.mean_cost[stable].max() / rows.mean_cost.min() > 1.5
+    assert summary["price_of_stability"] == 1
+    assert [region["on_edge"] for region in summary["regions"]] == [True, True]
+    assert sum(region["profiles"] for region in summary["regions"]) == stable.sum()
+
+
+def test_no_price_of_anarchy_when_homes_are_paid():
+    _, (swept,) = tabulated({"home": 0, "slot": 0, "values": [-1, 1]}, clients__price=[-1, -2])
+    assert swept.summary["price_of_anarchy"] is None
+
+
+AXES = "--set=sweep.axes=[{home=0,slot=0,values=[-1,0,1]},{home=1,slot=1,values=[0,1]}]"
+
+
+def test_exports_and_a_changed_input(tmp_path):
+    meters, out = awkward_meters(2), tmp_path / "out"
+    data = write_meters(tmp_path / "m.csv", meters)
+    command = "sweep", "default", AXES, "--set=data.slots=8", "--data", data, "--out", out
+    result = json.loads(invoke(*command, "--json").stdout)
+    table = pd.read_parquet(result["table"])
+    assert result["profiles"] == len(table) == 6
+    pd.testing.assert_frame_equal(pd.read_csv(out / "table.csv"), table, check_dtype=False)
+    assert read_nfg(out / "game.nfg", (3, 2))[1].ravel() == pytest.approx(table.cost_h1.to_numpy())
+    assert "already finished" in invoke(*command).stderr
+    assert "another scenario" in invoke(*command, "--set=seed=1", status=2).stderr
+    meters[0].load_kw[0, 0] += 0.001
+    write_meters(data, meters)
+    assert "other data" in invoke(*command, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("axes", "expected"),
+    [
+        (
+            "{slot=0,start=0,stop=1,count=99999},{slot=1,start=0,stop=1,count=99999}",
+            "9,999,800,001",
+        ),
+        ("{key='model.clustrs',values=[1]}", "Did you mean model.clusters"),
+        ("{key='model.clusters',values=[1,999]}", "only 365"),
+        ("{slot=48,values=[1]}", "at most 47"),
+        ("{home=12,slot=0,values=[1]}", "names home 12"),
+        ("{slot=0}", "needs either values"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_any_work(tmp_path, axes, expected):
+    result = invoke("sweep", f"--set=sweep.axes=[{axes}]", "--out", tmp_path / "out", status=2)
+    assert expected in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_paper_judges_its_findings(tmp_path):
+    flat = "--set=clients.price=time-of-use", "--set=clients.energy_kwh=0"
+    runs = [
+        json.loads(
+            invoke(
+                "paper", "--set=data.synthetic_days=20", *keys, "--out", tmp_path / name, "--json"
+            ).stdout
+        )
+        for name, keys in [("usual", ()), ("nothing to gain", flat)]
+    ]
+    assert [len(run["findings"]) for run in runs] == [5, 5]
+    assert [run["findings"][0]["holds"] for run in runs] == [True, False]
+    assert sum(Path(path).is_file() for path in runs[0]["figures"]) == 14
