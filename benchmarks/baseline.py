@@ -15,7 +15,7 @@ class Baseline:
         self.points, self.total = loads.reshape(-1, self.slots), loads.sum(axis=0)
         self.floor = np.minimum(loads.min(axis=(1, 2)), 0)[:, None, None]
         self.price = np.stack([home.price[0] for home in game.homes])
-        self.energy = np.array([home.energy_kwh for home in game.homes])
+        self.energy = np.array([home.terms.need * 24 / self.slots for home in game.homes])
         self.clusters = self.representatives.shape[1]
         self.bins = np.tile(np.arange(self.days) * self.clusters, self.homes)
         self.counts = np.arange(1, self.slots + 1)

@@ -38,9 +38,11 @@ app = ClientApp(mods=[keep_errors_at_home])
 @app.train()
 def report(message: Message, context: Context) -> Message:
     home = _home(context)
-    reply = _reply(
-        message, reports=home.report(), days=len(home.training_kw), energy_kwh=home.energy_kwh
-    )
+    if "models" in message.content["arrays"]:
+        rows, shares = home.refined(_asked(message, "models"))
+    else:
+        rows, shares = home.representatives, np.ones((1, len(home.representatives)))
+    reply = _reply(message, reports=home.report(rows), shares=shares, days=len(home.training_kw))
     place = context.node_config.get("partition-id", 0)
     reply.content["home"] = ConfigRecord({"id": home.id, "place": place})
     return reply
@@ -49,8 +51,11 @@ def report(message: Message, context: Context) -> Message:
 @app.query()
 def label(message: Message, context: Context) -> Message:
     home = _home(context)
+    terms = vars(home.terms)
+    if not home.scenario.centre.alpha:  # the centre has no use for this home's prices
+        terms = terms | {"weights": np.zeros_like(home.terms.weights[:1]), "norm": 1, "delta": 0}
     labels = home.label(_asked(message, "models"))
-    return _reply(message, dates=home.meter.dates.astype(np.int64), labels=labels)
+    return _reply(message, dates=home.meter.dates.astype(np.int64), labels=labels, **terms)
 
 
 @app.evaluate()

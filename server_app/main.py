@@ -44,7 +44,9 @@ def federate(grid: Grid, job: Job) -> Federated:
     from strategy.roll import Roll
 
     strategy = ChargingStrategy(job.scenario, Roll(_wait_for_nodes(grid, job), job.roster))
-    strategy.start(grid, ArrayRecord(), num_rounds=1, timeout=job.scenario.federation.deadline_s)
+    strategy.start(
+        grid, ArrayRecord(), job.scenario.model.rounds, timeout=job.scenario.federation.deadline_s
+    )
     return strategy.result
 
 

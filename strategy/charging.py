@@ -11,17 +11,20 @@ from flwr.serverapp.strategy import Strategy
 
 from strategy.replies import read_cost, read_labels, read_report
 from strategy.roll import Roll
-from stratfed.centre.aggregate import fedavg
+from stratfed.arrays import Floats
+from stratfed.centre.aggregate import aggregator, next_model
 from stratfed.centre.calendar import played_days
 from stratfed.centre.job import Federated
-from stratfed.centre.schedule import ABSENT, mean_peak, plan_days
+from stratfed.centre.schedule import ABSENT, Scheduler, mean_peak
 from stratfed.scenario import Scenario
+from stratfed.scenario.per_home import per_home
 
 
 class ChargingStrategy(Strategy):
     """FedAvg and waterfilling. After `start`, `result` holds the outcome."""
 
     result: Federated
+    models: Floats
 
     def __init__(self, scenario: Scenario, roll: Roll) -> None:
         self.scenario, self.roll = scenario, roll
@@ -32,7 +35,8 @@ class ChargingStrategy(Strategy):
     def configure_train(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
-        return self.roll.ask("train", {node: {} for node in self.roll.nodes})
+        shared = {"models": self.models} if server_round > 1 else {}
+        return self.roll.ask("train", dict.fromkeys(self.roll.nodes, shared))
 
     def aggregate_train(
         self, server_round: int, replies: Iterable[Message]
@@ -42,23 +46,35 @@ class ChargingStrategy(Strategy):
         homes = self.homes.values()
         self.reports = np.stack(np.broadcast_arrays(*(home.reports for home in homes)), axis=1)
         days = np.array([home.days for home in homes])
-        self.models = fedavg(self.reports, days / days.sum())
+        aggregate, weights = aggregator(self.scenario), days / days.sum()
+        if server_round == 1:
+            self.models = aggregate(self.reports, weights)
+        else:
+            shares = np.stack(np.broadcast_arrays(*(home.shares for home in homes)), axis=1)
+            self.models = next_model(aggregate, self.reports, weights, shares)
         return ArrayRecord({"models": Array(self.models)}), None
 
     def configure_evaluate(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
+        if server_round < self.scenario.model.rounds:
+            return []
         asked = self.roll.ask("query", {node: {"models": self.models} for node in self.homes})
         replies = grid.send_and_receive(asked, timeout=self.scenario.federation.deadline_s)
         answers = self.roll.answers(replies, lambda reply: read_labels(reply, self.models))
-        self.calendar = played_days({home.id: answers[n].dates for n, home in self.homes.items()})
+        dates_of = {home.id: answers[node].dates for node, home in self.homes.items()}
+        self.calendar = played_days(dates_of, self.scenario.data.held_out)
         aligned = [
             self.calendar.align(i, answers[node].labels.T, ABSENT).T
             for i, node in enumerate(self.homes)
         ]
-        energy = np.array([home.energy_kwh for home in self.homes.values()])
+        terms = [
+            answers[n].terms.on(r) for n, r in zip(self.homes, self.calendar.rows, strict=True)
+        ]
+        alpha = np.array(per_home(self.scenario, "centre.alpha", len(terms)))
+        scheduler = Scheduler(self.scenario.centre, alpha, terms, self.calendar.present)
         plans = [
-            plan_days(self.scenario, model, labels, energy)
+            scheduler.plan(model, labels)
             for model, labels in zip(self.models, np.stack(aligned, axis=1), strict=True)
         ]
         self.charging_kw = np.stack([plan.charging_kw for plan in plans])
@@ -70,7 +86,11 @@ class ChargingStrategy(Strategy):
         }
         return self.roll.ask("evaluate", schedules)
 
-    def aggregate_evaluate(self, server_round: int, replies: Iterable[Message]) -> MetricRecord:
+    def aggregate_evaluate(
+        self, server_round: int, replies: Iterable[Message]
+    ) -> MetricRecord | None:
+        if server_round < self.scenario.model.rounds:
+            return None
         costs = self.roll.answers(replies, read_cost)
         summary = {
             "homes": [{"id": home.id, "cost": costs[node]} for node, home in self.homes.items()],

@@ -6,6 +6,7 @@ import numpy as np
 from flwr.app import Message
 
 from stratfed.arrays import Dates, Floats, Ints
+from stratfed.meters.terms import Terms
 from stratfed.scenario import Scenario
 
 LARGEST = 1e12
@@ -21,29 +22,33 @@ class Report:
     id: str
     place: int
     reports: Floats
+    shares: Floats
     days: int
-    energy_kwh: float
 
 
 @dataclass(frozen=True)
 class Labels:
     dates: Dates
     labels: Ints
+    terms: Terms
 
 
 def read_report(reply: Message, scenario: Scenario) -> Report:
     reports = _array(reply, "reports", (None, scenario.model.clusters, scenario.data.slots))
     if len(reports) not in (1, scenario.noise.draws):
         raise BadReply("it sent the wrong number of draws")
-    days, energy = _array(reply, "days", (), whole=True), _array(reply, "energy_kwh", ())
-    if days < 1 or energy < 0:
-        raise BadReply("its weight or its need is out of range")
+    shares = _array(reply, "shares", (None, scenario.model.clusters), largest=1)
+    if len(shares) not in (1, len(reports)) or shares.min() < 0:
+        raise BadReply("its rows' weights are out of range")
+    shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    if (days := _array(reply, "days", (), whole=True)) < 1:
+        raise BadReply("its weight is out of range")
     named = reply.content.config_records.get("home")
     if not named or not isinstance(named.get("id"), str):
         raise BadReply("it did not say which home it is")
     place = named.get("place")
     place = place if isinstance(place, int) else 0
-    return Report(str(named["id"]), place, reports, int(days), float(energy))
+    return Report(str(named["id"]), place, reports, shares, int(days))
 
 
 def read_labels(reply: Message, models: Floats) -> Labels:
@@ -53,7 +58,18 @@ def read_labels(reply: Message, models: Floats) -> Labels:
     labels = _array(reply, "labels", (len(models), len(dates)), whole=True)
     if labels.min() < 0 or labels.max() >= models.shape[1]:
         raise BadReply("it sent a label that is out of range")
-    return Labels(dates.astype("datetime64[D]"), labels)
+    return Labels(dates.astype("datetime64[D]"), labels, _terms(reply, len(dates), models.shape[2]))
+
+
+def _terms(reply: Message, days: int, slots: int) -> Terms:
+    need, limit_kw = float(_array(reply, "need", ())), _array(reply, "limit_kw", (slots,))
+    if need < 0 or limit_kw.min() < 0 or limit_kw.sum() < need * (1 - 1e-9):
+        raise BadReply("its need cannot be met within its limits")
+    weights, delta = _array(reply, "weights", (None, slots)), _array(reply, "delta", (), True)
+    norm = float(_array(reply, "norm", (), largest=np.inf))
+    if len(weights) not in (1, days) or norm < 1 or abs(delta) > 1:
+        raise BadReply("its cost is of no known form")
+    return Terms(need, np.minimum(limit_kw, need), weights, norm, int(delta))
 
 
 def read_cost(reply: Message) -> float:
@@ -61,7 +77,11 @@ def read_cost(reply: Message) -> float:
 
 
 def _array(
-    reply: Message, name: str, shape: tuple[int | None, ...], whole: bool = False
+    reply: Message,
+    name: str,
+    shape: tuple[int | None, ...],
+    whole: bool = False,
+    largest: float = LARGEST,
 ) -> np.ndarray:
     if reply.has_error():
         raise BadReply(f"it failed: {reply.error.reason!a:.300}")
@@ -74,6 +94,6 @@ def _array(
         raise BadReply(f"it sent {name} of the wrong shape")
     if array.dtype.kind not in ("iu" if whole else "iuf"):
         raise BadReply(f"it sent {name} of the wrong type")
-    if not (np.abs(array.astype(float)) <= LARGEST).all():
+    if not (np.abs(array.astype(float)) <= largest).all():
         raise BadReply(f"it sent {name} that are not finite")
     return array.astype(np.int64 if whole else float)

@@ -50,6 +50,22 @@ def test_threads_and_batching_change_no_bit():
     assert (stratfed.Game(scenario).play(noise[2, 5]).cost == one.cost[2, 5]).all()
 
 
+def test_draws_have_the_covariance_asked_for():
+    covariance = [[0.5, -0.3], [-0.3, 0.25]]
+    home = game_of(data__slots=2, noise__covariance_kw2=covariance, noise__draws=1024).homes[0]
+    assert np.cov(home.draws_kw.reshape(-1, 2).T) == pytest.approx(np.array(covariance), abs=0.03)
+
+
+@pytest.mark.parametrize("keys", [{"centre__aggregator": "recluster"}, {"model__rounds": 5}])
+def test_better_aggregation_fits_the_days_better(keys):
+    def error(game):
+        days = np.concatenate([home.meter.load_kw for home in game.homes])
+        model = game.detail(np.zeros(game.noise_shape)).model
+        return ((days[:, None] - model) ** 2).sum(axis=-1).min(axis=1).mean()
+
+    assert error(game_of(data__homes=8, **keys)) < error(game_of(data__homes=8))
+
+
 def test_an_empty_batch():
     assert game_of().play(np.zeros((0, 2, 48))).cost.shape == (0, 2)
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stratfed.home.labels import label_days
 from stratfed.home.model import fit_representatives
-from stratfed.home.search import best_reply, threshold_lies
+from stratfed.home.search import STEPS, Space, best_reply, threshold_lies
+from stratfed.meters.labels import label_days
 from tests.helpers import awkward_meters, game_on
 
 
@@ -16,6 +16,18 @@ def test_labels_are_nearest_even_when_rows_nearly_coincide(seed, clusters, slots
     models = 3 + spread * rng.normal(size=(2, clusters, slots))
     distances = ((days[None, :, None] - models[:, None]) ** 2).sum(axis=-1)
     assert (label_days(days, models) == distances.argmin(axis=-1)).all()
+
+
+@given(st.integers(0, 999), st.sampled_from([1e-7, 1e-3, 5]))
+def test_labels_of_models_that_differ_in_one_slot(seed, step):
+    rng = np.random.default_rng(seed)
+    days, models = rng.normal(size=(400, 30)), np.tile(rng.normal(size=(5, 30)), (4, 1, 1))
+    models[:, 1] = models[:, 0]
+    for model in models:
+        model[:, rng.integers(30)] += step * rng.normal(size=5)
+    distances = ((days[None, :, None] - models[:, None]) ** 2).sum(axis=-1)
+    chosen = np.take_along_axis(distances, label_days(days, models)[..., None], -1)[..., 0]
+    assert chosen == pytest.approx(distances.min(axis=-1), rel=1e-14)
 
 
 def test_ties_go_to_the_lowest_index():
@@ -52,6 +64,6 @@ def test_draws_follow_the_home_and_not_its_place():
 
 def test_search_finds_an_interior_minimum():
     target = np.array([0.3, -0.7, 5.0])
-    starts = threshold_lies(np.array([1.0, 2, 3]), 1.0)
-    reply = best_reply(lambda x: np.abs(x - target).sum(axis=1), np.zeros(3), starts, 1.0, 1e-6)
+    space = Space(1.0, False, threshold_lies(np.array([1.0, 2, 3]), 3), STEPS)
+    reply = best_reply(lambda x: np.abs(x - target).sum(axis=1), np.zeros(3), space, 1e-6)
     assert reply.noise == pytest.approx([0.3, -0.7, 1], abs=0.005)

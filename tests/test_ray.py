@@ -11,6 +11,7 @@ import stratfed
 from stratfed.engines.processes import Process, free_port, private_environment, scratch_folder
 from stratfed.game.sweep.table import Tabulator
 from tests.helpers import Launch, invoke, wait_until
+from tests.options import PLUGINS
 
 SCENARIO = """
 data = { homes = 2, synthetic_days = 60 }
@@ -86,6 +87,19 @@ def test_a_two_node_cluster_with_a_token(tmp_path, scenario, expected):
             parquet.read_table(Launch(*command, cwd=tmp_path, **token).json()["table"]) == expected
         )
         assert "RAY_AUTH_TOKEN" in wrong.finish(1).err
+
+
+def test_plugins_travel_to_the_workers(tmp_path):
+    (tmp_path / "own.py").write_bytes(PLUGINS.read_bytes())
+    path = tmp_path / "scenario.toml"
+    path.write_text(SCENARIO.replace("40000", "3") + 'centre.aggregator = "own.py:midrange"')
+    expected = Tabulator(stratfed.load_scenario(path)).table()
+    run = Launch("sweep", path, "--workers=1", "--json", cwd=tmp_path)
+    wait_until(lambda: [p for p in run.family() if "raylet" in str(p.info["cmdline"][:1])])
+    (tmp_path / "own.py").rename(tmp_path / "gone.py")
+    table = wait_until(lambda: list(tmp_path.glob("results/*/table.parquet")))[0]
+    run.process.communicate()
+    assert parquet.read_table(table) == expected
 
 
 def test_an_unreachable_cluster(tmp_path):

@@ -13,7 +13,9 @@ import pytest
 
 import stratfed
 from stratfed.engines.processes import Process, free_port, private_environment, scratch_folder
-from tests.helpers import Launch, awkward_meters, numbers, wait_until, write_meters
+from stratfed.engines.simulation import simulate
+from tests.helpers import Launch, awkward_meters, game_on, numbers, wait_until, write_meters
+from tests.options import LIES, OPTIONS
 
 SMALL = "--set", "data.homes=2", "--set", "data.synthetic_days=30"
 
@@ -38,13 +40,21 @@ def test_run_equals_the_game_and_stays_on_this_machine(tmp_path):
     assert hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
+def test_many_options_and_plugins_at_once(tmp_path):
+    chosen = "own aggregator", "own noise", "own cost", "rounds", "windows", "held out", "quantised"
+    keys = LIES | {key: value for name in chosen for key, value in OPTIONS[name].items()}
+    game = game_on(awkward_meters(), **keys)
+    result = simulate(game.scenario, game.homes).summary
+    assert numbers(result) == pytest.approx(numbers(game.play(game.scenario_noise)), rel=1e-9)
+
+
 def test_a_home_that_raises_is_named_and_its_reading_is_not(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\n"
         "if 'default_worker' in ' '.join(sys.orig_argv):\n"
         "    from stratfed.home.home import Home\n"
         "    report = Home.report\n"
-        "    Home.report = lambda home: float('77.123 kW') if '2' in home.id else report(home)\n"
+        "    Home.report = lambda home, w: float('77.123 kW') if '2' in home.id else report(home, w)\n"
     )
     run = Launch("run", *SMALL, cwd=tmp_path, PYTHONPATH=str(tmp_path)).finish(1)
     assert re.search("'synthetic-2'.*ValueError", run.err)

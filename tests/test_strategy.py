@@ -10,6 +10,7 @@ from stratfed.home.home import Home
 from stratfed.scenario import RunError
 from tests.helpers import awkward_meters, game_on, numbers
 from tests.local_grid import LocalGrid
+from tests.options import LIES, OPTIONS
 
 PLANTED = 77.123456
 
@@ -18,12 +19,18 @@ def played(game):
     return numbers(game.play([home.mean_kw for home in game.homes]))
 
 
-@pytest.mark.parametrize("scope", ["feeder", "home"])
-def test_equals_the_game(tmp_path, scope):
-    means = np.random.default_rng(1).uniform(-2, 2, (3, 8)).tolist()
-    keys = {"noise__mean_kw": means, "noise__std_kw": [0.3, 0, 0.1], "centre__scope": scope}
-    game = game_on(awkward_meters(), **keys)
-    assert numbers(LocalGrid(game, tmp_path).run()) == pytest.approx(played(game), 1e-10)
+@pytest.mark.parametrize("option", OPTIONS)
+def test_equals_the_game(tmp_path, option):
+    game = game_on(awkward_meters(), **LIES | OPTIONS[option])
+    assert numbers(LocalGrid(game, tmp_path).run()) == pytest.approx(played(game), 1e-9)
+    assert played(game) != pytest.approx(played(game_on(awkward_meters(), **LIES)), 1e-6)
+
+
+@pytest.mark.parametrize("alpha", [0, 1])
+def test_prices_reach_the_centre_only_under_alpha(tmp_path, alpha):
+    grid = LocalGrid(game_on(awkward_meters(), centre__alpha=alpha), tmp_path)
+    grid.run()
+    assert grid.replies[3].content["arrays"]["weights"].numpy().any() == bool(alpha)
 
 
 def altering(name, change):

@@ -11,7 +11,7 @@ bases = st.lists(st.floats(-20, 20).map(lambda x: round(x, 1)), min_size=1, max_
 
 def filled(base, need):
     charging = np.empty(len(base))
-    waterfill(np.array(base, dtype=float), need, charging)
+    waterfill(np.array(base, dtype=float), np.ones(len(base)), need, charging)
     return charging
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stratfed.arrays import Dates, Flags, Floats, Ints
+from stratfed.meters.slots import is_held_out
 from stratfed.scenario import InputError
 
 
@@ -25,12 +26,17 @@ class Calendar:
         return aligned
 
 
-def played_days(dates_of: dict[str, Dates]) -> Calendar:
-    """The days that at most a tenth of the homes lack: one at least, and none of two homes."""
+def played_days(dates_of: dict[str, Dates], share: float = 0, held_out: bool = True) -> Calendar:
+    """The days that at most a tenth of the homes lack: one at least, and none of two homes.
+
+    If a `share` of days is held out: those days, or else the rest.
+    """
     homes = len(dates_of)
     may_lack = 0 if homes <= 2 else max(1, homes // 10)
     dates, counts = np.unique(np.concatenate(list(dates_of.values())), return_counts=True)
     dates = dates[counts >= homes - may_lack]
+    if share:
+        dates = dates[is_held_out(dates, share) == held_out]
     fix = "Choose homes with overlapping periods in data.homes."
     if not len(dates):
         raise InputError(f"No day is shared by {homes - may_lack} of the {homes} homes. {fix}")

@@ -28,7 +28,7 @@ class Job(BaseModel):
 def public_part(scenario: Scenario) -> Scenario:
     """The scenario without the homes' data, terms and noise."""
     hidden = {
-        "data": Data(slots=scenario.data.slots),
+        "data": Data(slots=scenario.data.slots, held_out=scenario.data.held_out),
         "clients": Scenario().clients,
         "sweep": Scenario().sweep,
         "noise": Noise(draws=scenario.noise.draws),

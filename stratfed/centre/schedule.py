@@ -1,13 +1,16 @@
-"""Every home's schedule for every day, from the model and the labels."""
+"""Every home's schedule for every day, from the estimates of its load."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from stratfed.arrays import Floats, Ints
-from stratfed.centre.waterfill import waterfill
-from stratfed.compiled import compiled
-from stratfed.scenario import Scenario
+from stratfed.arrays import Flags, Floats, Ints
+from stratfed.centre.closed_forms import fill_days
+from stratfed.centre.objective import Objective
+from stratfed.meters.terms import Terms
+from stratfed.scenario.schema import Centre
 
 ABSENT = -1
 """The label of a day that a home lacks."""
@@ -21,28 +24,54 @@ class Plan:
     """(days, slots): the feeder's total load as the centre sees it, charging included."""
 
 
-def plan_days(scenario: Scenario, model: Floats, labels: Ints, energy_kwh: Floats) -> Plan:
-    """`labels` is (homes, days)."""
-    estimates = np.vstack([model, np.zeros(model.shape[1])])[labels]
-    needs = (energy_kwh * model.shape[1] / 24)[:, None] * (labels != ABSENT)
-    total = estimates.sum(axis=0)
-    if scenario.centre.scope == "home":
-        charging = np.stack([_fill_days(*home) for home in zip(estimates, needs, strict=True)])
-    else:
-        need = needs.sum(axis=0)
-        shares = np.divide(needs, need, out=np.zeros_like(needs), where=need > 0)
-        charging = shares[..., None] * _fill_days(total, need)
-    return Plan(charging, total + charging.sum(axis=0))
+class Pool:
+    """Homes that are scheduled together."""
+
+    def __init__(self, homes: slice, objective: Objective, present: Flags) -> None:
+        self.homes, self.objective, self.present = homes, objective, present
+        alone = len(present) == 1
+        closed = objective.closed_form(np.ones((1, 1), bool) if alone else present)
+        self.rule = closed[0] if closed else None
+        if closed:
+            self.group = closed[1]
+            needs = np.array([own.need for own in objective.terms])[:, None] * present
+            pooled = closed[0].needs[self.group]
+            self.share = np.divide(needs, pooled, out=np.zeros_like(needs), where=pooled > 0)
+
+    def schedule(self, estimates: Floats, charging: Floats) -> None:
+        if self.rule is None:
+            charging[:] = self._convex.fill_days(estimates, self.present)
+            return
+        parts = fill_days(self.rule, estimates.sum(axis=0))
+        for home, group in enumerate(self.group):
+            np.multiply(parts[:, group], self.share[home, :, None], out=charging[home])
+
+    @cached_property
+    def _convex(self) -> Any:
+        from stratfed.centre.convex import Convex
+
+        return Convex(self.objective)
+
+
+class Scheduler:
+    def __init__(self, centre: Centre, alpha: Floats, terms: list[Terms], present: Flags) -> None:
+        """`terms` are on the played days, and `present` is (homes, days)."""
+        apart = not np.any(centre.weights) and all(own.norm > 1 for own in terms) and alpha.all()
+        self.pooled = centre.scope == "feeder" and not apart
+        cuts = [slice(None)] if self.pooled else [slice(i, i + 1) for i in range(len(terms))]
+        self.pools = [
+            Pool(cut, Objective.of(centre, alpha[cut], terms[cut]), present[cut]) for cut in cuts
+        ]
+
+    def plan(self, model: Floats, labels: Ints) -> Plan:
+        """`labels` is (homes, days)."""
+        estimates = np.vstack([model, np.zeros(model.shape[1])])[labels]
+        charging = np.empty_like(estimates)
+        for pool in self.pools:
+            pool.schedule(estimates[pool.homes], charging[pool.homes])
+        return Plan(charging, estimates.sum(axis=0) + charging.sum(axis=0))
 
 
 def mean_peak(total_kw: Floats) -> float:
     """The mean over days, and any draws, of the day's highest slot."""
     return float(total_kw.max(axis=-1).mean())
-
-
-@compiled()
-def _fill_days(bases: Floats, needs: Floats) -> Floats:
-    charging = np.empty_like(bases)
-    for day in range(len(bases)):
-        waterfill(bases[day], needs[day], charging[day])
-    return charging

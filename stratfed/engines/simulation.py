@@ -15,7 +15,8 @@ from stratfed.scenario import Scenario
 
 
 def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
-    played_days({home.id: home.meter.dates for home in homes})  # bad input, before Flower starts
+    # Bad input should fail before Flower starts.
+    played_days({home.id: home.meter.dates for home in homes}, scenario.data.held_out)
     roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
     job = Job(scenario=public_part(scenario), roster=roster)
     with scratch_folder() as scratch:
@@ -33,7 +34,7 @@ def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
             size = f"num-supernodes={len(homes)} init-args-num-cpus={workers}"
             options = "--federation-config", f"{size} client-resources-num-cpus=1"
             run_id = control.submit(job, out, *options, shards=shards)
-            patience = START_S + 4 * scenario.federation.deadline_s
+            patience = START_S + (3 + scenario.model.rounds) * scenario.federation.deadline_s
             return with_realised_peak(control.result(run_id, out, patience, link), homes)
 
 

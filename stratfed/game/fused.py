@@ -1,59 +1,120 @@
-"""Lays a game's days out for the compiled kernel."""
+"""The fast path: a game's days laid out for the compiled kernel."""
+
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.centre.calendar import Calendar
-from stratfed.game.kernel import Days, Payers, play_models
-from stratfed.home.home import Home
-from stratfed.home.labels import label_tiled, tiled
+from stratfed.centre.closed_forms import Rule, fill_days
+from stratfed.game.kernel import Days, Payers, play_feeder, play_homes
+from stratfed.game.nearby import Anchor, anchor_at, play_nearby, unsafe_days
+from stratfed.game.stepwise import Stepwise
+from stratfed.meters.labels import Tiled, label_tiled, tiled
+
+SMALL_SHARE = 1 / 64
+"""Of the homes. Fewer move the model so little that most labels provably stay."""
+ANCHOR_COST = 30
+"""In labellings of every day. A new anchor is set once the old one's drift has cost as much."""
+
+
+def can_fuse(steps: Stepwise) -> bool:
+    """Costs are bills, and schedules have a closed form."""
+    rules = [pool.rule for pool in steps.scheduler.pools]
+    bills = all(own.norm == 1 for own in steps.terms) and not steps.scenario.clients.cost
+    return bills and all(
+        rule and (steps.scheduler.pooled or len(rule.price) == 1) for rule in rules
+    )
 
 
 class Fused:
-    def __init__(self, homes: list[Home], calendar: Calendar, total_kw: Floats) -> None:
-        scenario, present = homes[0].scenario, calendar.present
-        self.pooled = scenario.centre.scope == "feeder"
-        self.tiles = tiled(
-            np.concatenate([calendar.align(i, home.meter.load_kw) for i, home in enumerate(homes)])
-        )
-        hours = 24 / scenario.data.slots
-        needs = np.array([home.energy_kwh for home in homes]) / hours
+    def __init__(self, steps: Stepwise) -> None:
+        self.steps, terms, present = steps, steps.terms, steps.calendar.present
+        pools, self.pooled = steps.scheduler.pools, steps.scheduler.pooled
+        rules = [pool.rule for pool in pools if pool.rule]
+        by_day = max(len(own.weights) for own in terms)
         kind = np.unique(present, axis=1, return_inverse=True)[1].ravel()
-        codes = _case_codes(len(homes), scenario.model.clusters, int(kind.max()) + 1, self.pooled)
-        self.days = Days(present, kind, codes, needs, needs @ present, total_kw)
+        clusters = steps.scenario.model.clusters
+        codes = _case_codes(len(terms), clusters, int(kind.max()) + 1, self.pooled)
+        if self.pooled:
+            group, self.rules = pools[0].group, rules
+            self.scale = np.array([own.need for own in terms])
+        else:  # homes under equal rules get equal schedules
+            group, first = _classes([b"".join(np.array(f).tobytes() for f in r) for r in rules])
+            self.rules, self.scale = [rules[i] for i in first], np.ones(len(terms))
+        self.days = Days(present, kind, codes[: len(terms) * (by_day == 1)], group, steps.load_kw)
 
-        # Under feeder scope, homes with the same prices and days pay the same per unit of need.
-        payer_of: dict[object, int] = {}
-        self.payer = np.array(
+        # Pooled homes with the same prices, days and group pay the same per unit of need.
+        self.payer, first = _classes(
             [
-                payer_of.setdefault(
-                    (home.price.tobytes(), present[i].tobytes()) if self.pooled else i,
-                    len(payer_of),
-                )
-                for i, home in enumerate(homes)
+                (own.weights.tobytes(), present[i].tobytes(), group[i]) if self.pooled else i
+                for i, own in enumerate(terms)
             ]
         )
-        first = np.unique(self.payer, return_index=True)[1]
-        weight = hours * present[first] / present[first].sum(axis=1, keepdims=True)
+        weight = present[first] / present[first].sum(axis=1, keepdims=True)
         if self.pooled:
-            weight /= np.where(self.days.pooled_need > 0, self.days.pooled_need, 1)
-        self.payers = Payers(first, np.stack([homes[i].price for i in first]), weight)
-        self.scale = needs if self.pooled else np.ones(len(homes))
+            pooled_need = rules[0].needs[group[first]]
+            weight /= np.where(pooled_need > 0, pooled_need, 1)
+        shape = by_day, steps.scenario.data.slots
+        price = np.array([np.broadcast_to(terms[i].weights, shape) for i in first])
+        self.payers = Payers(first, price, weight)
+        self.own_load_cost = steps.own_load_bills()
+        one_price = all(np.array_equal(price[0], other) for other in price)
+        self.shared_interest = self.pooled and one_price and not group.any()
+        self.anchor: Anchor | None = None
+        self.relabelled = 0
+
+    @cached_property
+    def tiles(self) -> Tiled:
+        steps = self.steps
+        days = np.empty((*steps.calendar.rows.shape, steps.scenario.data.slots))
+        for i, home in enumerate(steps.homes):
+            days[i] = steps.calendar.align(i, home.meter.load_kw)
+        return tiled(days.reshape(-1, days.shape[-1]))
 
     def play(self, models: Floats) -> Floats:
         """(models, homes + 2): each home's cost, then the believed and the realised peak."""
         results = self._run(models, self.payers, peaks=True)
-        return np.hstack([results[:, self.payer] * self.scale, results[:, -2:]])
+        costs = results[:, self.payer] * self.scale + self.own_load_cost
+        return np.hstack([costs, results[:, -2:]])
 
-    def costs(self, models: Floats, homes: Ints) -> Floats:
-        """(models, homes): only these homes' costs."""
+    def mean_cost_of(self, homes: Ints, around: Floats | None) -> Callable[[Floats], Floats]:
+        """`around` is a model that many of those to be played will be close to."""
         chosen, place = np.unique(self.payer[homes], return_inverse=True)
-        payers = Payers(*(column[chosen] for column in self.payers))
-        return self._run(models, payers, peaks=False)[:, place] * self.scale[homes]
+        factors = np.append(np.bincount(place, self.scale[homes]) / len(homes), [0, 0])
+        home, price, weight = self.payers
+        payers = Payers(home[chosen], price[chosen], weight[chosen])
+        fixed = self.own_load_cost[homes].mean()
+        if around is None or not self.pooled or len(homes) > SMALL_SHARE * len(self.scale):
+            return lambda models: self._run(models, payers, False) @ factors + fixed
+        if self.anchor is None or self.relabelled > ANCHOR_COST * len(self.anchor.day):
+            self.anchor, self.relabelled = anchor_at(around, self.tiles, self.days), 0
+        anchor = self.anchor
+        drifted = unsafe_days(anchor, around[None])
+
+        def nearby(models: Floats) -> Floats:
+            self.relabelled += drifted * len(models)
+            return play_nearby(models, anchor, self.days, payers, self.rules[0]) @ factors + fixed
+
+        return nearby
 
     def _run(self, models: Floats, payers: Payers, peaks: bool) -> Floats:
         labels = label_tiled(self.tiles, models, self.days.present.size)
-        return play_models(models, labels, self.days, payers, self.pooled, peaks)
+        if self.pooled:
+            return play_feeder(models, labels, self.days, payers, self.rules[0], peaks)
+        own = np.stack([_schedule_rows(rule, models) for rule in self.rules], axis=1)
+        return play_homes(models, labels, self.days, payers, own, peaks)
+
+
+def _schedule_rows(rule: Rule, models: Floats) -> Floats:
+    return fill_days(rule, models.reshape(-1, models.shape[-1])).reshape(models.shape)
+
+
+def _classes(keys: list[object]) -> tuple[Ints, Ints]:
+    """Each key's class, and each class's first member."""
+    number_of: dict[object, int] = {}
+    classes = np.array([number_of.setdefault(key, len(number_of)) for key in keys])
+    return classes, np.unique(classes, return_index=True)[1]
 
 
 def _case_codes(homes: int, clusters: int, kinds: int, pooled: bool) -> Ints:

@@ -1,139 +1,150 @@
 """The game in memory: K-means is fitted once, then any number of profiles are played."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stratfed.arrays import Floats
-from stratfed.centre.aggregate import fedavg
+from stratfed.arrays import Floats, Ints
 from stratfed.centre.calendar import played_days
-from stratfed.centre.schedule import ABSENT, mean_peak, plan_days
-from stratfed.game.fused import Fused
+from stratfed.game.fused import Fused, can_fuse
+from stratfed.game.models import Models
 from stratfed.game.outcome import Detail, Outcome
+from stratfed.game.stepwise import Stepwise
 from stratfed.game.threads import all_cores, map_batches
 from stratfed.home.home import Home, load_homes
-from stratfed.home.noise import noised
-from stratfed.home.search import Reply, best_reply, threshold_lies
+from stratfed.home.search import Reply, Space, best_reply, space_of
 from stratfed.scenario import InputError, Scenario
 
 BATCH_BYTES = 2**21
 TOLERANCE_FLOOR = 1e-12
+STEPWISE_SLOWDOWN = 50
 
 
 class Game:
+    """With held-out days, a game is judged on those, and its twin `training` on the rest."""
+
     def __init__(
-        self, scenario: Scenario, homes: list[Home] | None = None, threads: int | None = None
+        self,
+        scenario: Scenario,
+        homes: list[Home] | None = None,
+        threads: int | None = None,
+        on_training_days: bool = False,
     ) -> None:
         self.scenario = scenario
         self.homes = homes or load_homes(scenario)
         self.threads = threads or all_cores()
         self.ids = [home.id for home in self.homes]
-        self.calendar = played_days({home.id: home.meter.dates for home in self.homes})
+        dates, share = {home.id: home.meter.dates for home in self.homes}, scenario.data.held_out
+        self.calendar = played_days(dates, share, held_out=not on_training_days)
+        self.training: Game = self
+        if share and not on_training_days:
+            self.training = Game(scenario, self.homes, threads, on_training_days=True)
         days = np.array([len(home.training_kw) for home in self.homes])
         self.weights = days / days.sum()
-        self.noise_shape = (len(self.homes), scenario.data.slots)
+        self.scenario_noise = np.stack([home.mean_kw for home in self.homes])
+        self.noise_shape = self.scenario_noise.shape
+        self.draws = scenario.noise.draws if any(home.has_variance for home in self.homes) else 1
+        self.steps = Stepwise(scenario, self.homes, self.calendar)
+        self._spaces: dict[tuple[int, ...], Space] = {}
 
-    @cached_property
+    @property
     def representatives(self) -> Floats:
         """(homes, clusters, slots), before noise."""
-        return np.stack([home.representatives for home in self.homes])
-
-    @cached_property
-    def load_kw(self) -> Floats:
-        """(days, slots): the homes' true total, before charging."""
-        loads = (self.calendar.align(i, home.meter.load_kw) for i, home in enumerate(self.homes))
-        return sum(loads, np.zeros(1))
-
-    @cached_property
-    def scenario_noise(self) -> Floats:
-        """The profile that the scenario's `noise.mean_kw` gives."""
-        return np.stack([home.mean_kw for home in self.homes])
+        return self._models.representatives
 
     @cached_property
     def truthful(self) -> Outcome:
         return self.play(np.zeros(self.noise_shape))
 
     @cached_property
-    def cheapest_cost(self) -> Floats:
-        """(homes,): each home's cost if it scheduled itself."""
-        dates, present = self.calendar.dates, self.calendar.present
-        return np.array(
-            [home.cheapest_cost(dates[present[i]]) for i, home in enumerate(self.homes)]
-        )
+    def least_cost(self) -> Floats:
+        """(homes,): each home's cost if it scheduled itself. No lie can beat it."""
+        return self.steps.least_costs()
+
+    @cached_property
+    def at_stake(self) -> Floats:
+        return np.abs(self.truthful.cost - np.nan_to_num(self.least_cost))
 
     @cached_property
     def tolerance(self) -> Floats:
         """(homes,): the least gain that counts."""
-        at_stake = self.truthful.cost - self.cheapest_cost
         floor = TOLERANCE_FLOOR * np.maximum(1, np.abs(self.truthful.cost))
-        return np.maximum(self.scenario.search.tolerance * at_stake * self.weights, floor)
+        return np.maximum(self.scenario.search.tolerance * self.at_stake * self.weights, floor)
+
+    def tolerance_of(self, homes: Sequence[int] | Ints) -> float:
+        """For a coalition's mean cost. The weights in it add up, as its reach does."""
+        return float(self.tolerance[homes].sum())
+
+    @cached_property
+    def shared_interest(self) -> bool:
+        """Whether all homes' bills move together, so that each gain is everyone's."""
+        return isinstance(self._path, Fused) and self._path.shared_interest
 
     @cached_property
     def work(self) -> int:
         """Roughly the multiply-adds in one profile, to size batches by."""
         (homes, days), slots = self.calendar.rows.shape, self.scenario.data.slots
-        draws = self.scenario.noise.draws if np.any(self.scenario.noise.std_kw) else 1
-        return draws * days * (homes * (self.scenario.model.clusters * slots + 50) + 8 * slots)
+        work = self.draws * days * (homes * (self.scenario.model.clusters * slots + 50) + 8 * slots)
+        return work if can_fuse(self.steps) else work * STEPWISE_SLOWDOWN
 
     def play(self, noise: ArrayLike) -> Outcome:
         """Play noise means in kW, shaped (..., homes, slots)."""
-        noise = self.checked(noise)
-        batch = noise.shape[: -len(self.noise_shape)]
-        fused = self._fused
+        noise = self._checked(noise)
+        path, models = self._path, self._models
         results = self._in_batches(
-            lambda some: self._mean_over_draws(fused.play(self._models(some))),
-            noise.reshape(-1, *self.noise_shape),
-        ).reshape(*batch, len(self.homes) + 2)
+            lambda some: path.play(models.of(some)), noise.reshape(-1, *self.noise_shape)
+        ).reshape(*noise.shape[: -len(self.noise_shape)], len(self.homes) + 2)
         return Outcome(results[..., :-2], results[..., -2], results[..., -1])
 
-    def best_response(self, home: int, noise: ArrayLike) -> Reply:
-        """The cheapest noise found for one home, with the others' held as in `noise`."""
-        profile, members = self.checked(noise, batch=False), np.array([home])
-        others = self.weights.copy()
-        others[home] = 0
-        rest = fedavg(self._reports(profile[None])[0], others)
+    def best_response(
+        self, home: int | Sequence[int], noise: ArrayLike, space: Space | None = None
+    ) -> Reply:
+        """The cheapest noise found for a home, with the others' held as in `noise`.
 
-        def costs(candidates: Floats) -> Floats:
-            own = self._reports(candidates[:, None], members)[:, :, 0]
-            models = (rest + self.weights[home] * own).reshape(-1, *rest.shape[1:])
-            return self._mean_over_draws(self._fused.costs(models, members))[:, 0]
-
-        bound = self.scenario.noise.bound_kw
-        lies = threshold_lies(self.homes[home].price.mean(axis=0), bound)
+        Given several homes, it is the one noise for them all of least mean cost.
+        """
+        profile, movers = self._checked(noise, batch=False), np.atleast_1d(home)
+        space, current = space or self.space(movers.tolist()), profile[movers[0]]
+        models_of = self._models.of_deviations(profile, movers)
+        around = models_of(current[None])[0] if len(space.steps) else None
+        cost_of = self._path.mean_cost_of(movers, around)
         return best_reply(
-            lambda candidates: self._in_batches(costs, candidates),
-            profile[home],
-            np.vstack([lies, np.zeros(lies.shape[1])]),
-            bound,
-            self.tolerance[home] / 4,
+            lambda trials: self._in_batches(lambda some: cost_of(models_of(some)), trials, 24),
+            current,
+            space,
+            self.tolerance_of(movers),
+            float(self.least_cost[movers].mean()),
         )
+
+    def space(self, movers: Sequence[int]) -> Space:
+        if (key := tuple(movers)) not in self._spaces:
+            weight = self.weights[list(key)].sum()
+            self._spaces[key] = space_of([self.homes[i] for i in key], weight)
+        return self._spaces[key]
 
     def detail(self, noise: ArrayLike) -> Detail:
         """One profile with its reports, model and schedules, step by step as on Flower."""
-        reports = self._reports(self.checked(noise, batch=False)[None])[0]
-        models = fedavg(reports, self.weights)
-        labels = np.stack(
-            [self.calendar.align(i, h.label(models).T, ABSENT).T for i, h in enumerate(self.homes)],
-            axis=1,
-        )
-        energy = np.array([home.energy_kwh for home in self.homes])
-        charging: Floats = np.zeros(1)
-        peaks = []
-        for model, labelled in zip(models, labels, strict=True):
-            plan = plan_days(self.scenario, model, labelled, energy)
-            charging = charging + plan.charging_kw / len(models)
-            realised = self.load_kw + plan.charging_kw.sum(axis=0)
-            peaks.append([mean_peak(plan.believed_kw), mean_peak(realised)])
-        dates, present = self.calendar.dates, self.calendar.present
-        cost = np.full(present.shape, np.nan)
-        for i, (home, here) in enumerate(zip(self.homes, present, strict=True)):
-            cost[i, here] = home.daily_cost(dates[here], charging[i, here])
-        outcome = Outcome(np.nanmean(cost, axis=1), *np.mean(peaks, axis=0))
+        reports, models = self._models.last_round(self._checked(noise, batch=False)[None])
+        draws = self.steps.each(models)
+        sums = [np.asarray(part) for part in next(draws)]
+        for parts in draws:
+            for total, part in zip(sums, parts, strict=True):
+                total += part
+        charging, cost, peaks = (np.divide(total, len(models), out=total) for total in sums)
+        outcome = Outcome(np.nanmean(cost, axis=1), *peaks)
         return Detail(outcome, reports.mean(axis=0), models.mean(axis=0), charging, cost)
 
-    def checked(self, noise: ArrayLike, batch: bool = True) -> Floats:
+    @cached_property
+    def _models(self) -> Models:
+        return Models(self.scenario, self.homes, self.weights)
+
+    @cached_property
+    def _path(self) -> Fused | Stepwise:
+        return Fused(self.steps) if can_fuse(self.steps) else self.steps
+
+    def _checked(self, noise: ArrayLike, batch: bool = True) -> Floats:
         noise = np.asarray(noise, dtype=float)
         if (noise.shape[-len(self.noise_shape) :] if batch else noise.shape) != self.noise_shape:
             wanted = "end in" if batch else "be"
@@ -142,36 +153,14 @@ class Game:
             )
         return noise
 
-    @cached_property
-    def _fused(self) -> Fused:
-        return Fused(self.homes, self.calendar, self.load_kw)
+    def _in_batches(
+        self, per_draw: Callable[[Floats], Floats], noise: Floats, least: int = 8
+    ) -> Floats:
+        def mean_over_draws(some: Floats) -> Floats:
+            results = per_draw(some)
+            return results.reshape(-1, self.draws, *results.shape[1:]).mean(axis=1)
 
-    @cached_property
-    def _draws_kw(self) -> Floats:
-        """(draws, homes, clusters, slots)."""
-        return np.stack(np.broadcast_arrays(*(home.draws_kw for home in self.homes)), axis=1)
-
-    @cached_property
-    def _floor_kw(self) -> Floats:
-        return np.array([home.floor_kw for home in self.homes])[:, None, None]
-
-    def _reports(self, noise: Floats, homes: slice | np.ndarray = slice(None)) -> Floats:
-        """(profiles, draws, homes, clusters, slots)."""
-        if not np.abs(noise).max(initial=0) <= 1e9:
-            raise InputError("The noise must be finite, and within 1e9 kW.")
-        noise = noise[:, None, :, None] + self._draws_kw[:, homes]
-        return noised(self.representatives[homes], noise, self._floor_kw[homes])
-
-    def _models(self, noise: Floats) -> Floats:
-        """(profiles * draws, clusters, slots)."""
-        return fedavg(self._reports(noise).reshape(-1, *self.representatives.shape), self.weights)
-
-    def _mean_over_draws(self, results: Floats) -> Floats:
-        return results.reshape(-1, len(self._draws_kw), results.shape[1]).mean(axis=1)
-
-    def _in_batches(self, function: Callable[[Floats], Floats], noise: Floats) -> Floats:
-        draws = len(self._draws_kw)
-        size = draws * (2 * self.calendar.rows.size + 8 * self.representatives.size)
-        return map_batches(
-            function, noise, max(BATCH_BYTES // size, 8 // draws, 1), self.work, self.threads
-        )
+        size = self.draws * (2 * self.calendar.rows.size + 8 * self.representatives.size)
+        most = max(BATCH_BYTES // size, least // self.draws, 1)
+        threads = self.threads if isinstance(self._path, Fused) else 1
+        return map_batches(mean_over_draws, noise, most, self.work, threads)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Flags, Floats, Ints
+from stratfed.centre.closed_forms import FLATTEN, Rule, fill, workspace
 from stratfed.centre.waterfill import waterfill
 from stratfed.compiled import compiled
 
@@ -22,10 +23,8 @@ class Days(NamedTuple):
     """(days,): equal where the same homes are present at the same prices."""
     codes: Ints
     """(homes, clusters): what a label adds to its day's kind to name the case; empty if too big."""
-    needs: Floats
-    """(homes,) in kW-slots."""
-    pooled_need: Floats
-    """(days,)."""
+    group: Ints
+    """(homes,): which schedule each takes its charging from."""
     load_kw: Floats
     """(days, slots): the homes' true total."""
 
@@ -42,33 +41,62 @@ class Cases(NamedTuple):
     of_day: Ints
     first_day: Ints
     size: Floats
+    keys: Ints
+    table: Ints
     base_kw: Floats
     charging_kw: Floats
 
 
 @compiled()
-def play_models(
-    models: Floats, labels: Ints, days: Days, payers: Payers, pooled: bool, peaks: bool
+def play_feeder(
+    models: Floats, labels: Ints, days: Days, payers: Payers, rule: Rule, peaks: bool
 ) -> Floats:
     """`labels` is (models, homes * days). Peaks are left at zero unless asked for."""
-    homes, length = days.present.shape
     results = np.zeros((len(models), len(payers.home) + 2))
-    cases = separate_cases(length, models.shape[2])
-    counts = np.empty((length, models.shape[1]))
-    keys = np.empty(length, np.int64)
-    table = np.empty(1 << (int(np.log2(length)) + 2), np.int32)
-    own = np.empty((homes, models.shape[1], models.shape[2]))
+    cases = separate_cases(len(days.kind), models.shape[2])
+    counts = np.empty((len(days.kind), models.shape[1]))
     for profile in range(len(models)):
-        model, result = models[profile], results[profile]
-        labelled = labels[profile].reshape(homes, length)
-        count = _find_cases(labelled, days, keys, table, cases) if len(days.codes) else length
-        if pooled:
-            count_labels(labelled, days.present, cases.first_day[:count], counts)
-            settle_feeder(model, counts[:count], days, payers, cases, result)
-        else:
-            _settle_homes(model, labelled, count, days, payers, cases, own, result)
+        labelled = labels[profile].reshape(days.present.shape)
+        count = _find_cases(labelled, days, cases)
+        count_labels(labelled, days.present, cases.first_day[:count], counts)
+        settle_feeder(models[profile], counts[:count], days, payers, rule, cases, results[profile])
         if peaks:
-            _add_peaks(count, days.load_kw, cases, result)
+            _add_peaks(count, days.load_kw, cases, results[profile])
+    return results
+
+
+@compiled()
+def play_homes(
+    models: Floats, labels: Ints, days: Days, payers: Payers, own: Floats, peaks: bool
+) -> Floats:
+    """Under home scope. `own` is (models, groups, clusters, slots): each row's schedule."""
+    results = np.zeros((len(models), len(payers.home) + 2))
+    cases = separate_cases(len(days.kind), models.shape[2])
+    base, charging, first_day = cases.base_kw, cases.charging_kw, cases.first_day
+    price, weight, present, size = payers.price, payers.weight, days.present, cases.size
+    for profile, model in enumerate(models):
+        labelled = labels[profile].reshape(present.shape)
+        count = _find_cases(labelled, days, cases)
+        for payer, home in enumerate(payers.home):
+            schedules = own[profile, days.group[home]]
+            for case in range(count):
+                day = first_day[case]
+                paid = _dot(
+                    price[payer, min(day, price.shape[1] - 1)], schedules[labelled[home, day]]
+                )
+                results[profile, payer] += size[case] * weight[payer, day] * paid
+        if peaks:
+            base[:count] = 0
+            charging[:count] = 0
+            for home, group in enumerate(days.group):
+                schedules = own[profile, group]
+                for case in range(count):
+                    if present[home, first_day[case]]:
+                        row = labelled[home, first_day[case]]
+                        for slot in range(model.shape[1]):
+                            base[case, slot] += model[row, slot]
+                            charging[case, slot] += schedules[row, slot]
+            _add_peaks(count, days.load_kw, cases, results[profile])
     return results
 
 
@@ -79,16 +107,21 @@ def separate_cases(days: int, slots: int) -> Cases:
         np.arange(days),
         np.arange(days),
         np.ones(days),
+        np.empty(days, np.int64),
+        np.empty(4 << int(np.log2(days)), np.int32),
         np.empty((days, slots)),
         np.empty((days, slots)),
     )
 
 
 @compiled()
-def _find_cases(labels: Ints, days: Days, keys: Ints, table: Ints, cases: Cases) -> int:
+def _find_cases(labels: Ints, days: Days, cases: Cases) -> int:
     """Group days by key, through an open-addressed hash table."""
     kind, codes, present = days.kind, days.codes, days.present
     of_day, first_day, size = cases.of_day, cases.first_day, cases.size
+    keys, table = cases.keys, cases.table
+    if not len(codes):
+        return len(keys)
     for day in range(len(keys)):
         keys[day] = kind[day]
     for home in range(len(labels)):
@@ -120,10 +153,16 @@ def count_labels(labels: Ints, present: Flags, chosen_days: Ints, counts: Floats
 
 @compiled()
 def settle_feeder(
-    model: Floats, counts: Floats, days: Days, payers: Payers, cases: Cases, result: Floats
+    model: Floats,
+    counts: Floats,
+    days: Days,
+    payers: Payers,
+    rule: Rule,
+    cases: Cases,
+    result: Floats,
 ) -> None:
     base, charging, first_day = cases.base_kw, cases.charging_kw, cases.first_day
-    price, weight, needs, size = payers.price, payers.weight, days.pooled_need, cases.size
+    price, weight, needs, size = payers.price, payers.weight, rule.needs, cases.size
     base[: len(counts)] = 0
     for case in range(len(counts)):
         for row in range(len(model)):
@@ -131,45 +170,23 @@ def settle_feeder(
             if count:
                 for slot in range(model.shape[1]):
                     base[case, slot] += count * model[row, slot]
+    work, parts = workspace(model.shape[1]), np.empty(rule.limits.shape)
+    ones, plain = work[-1], rule.kind == FLATTEN and rule.delta == 1
+    groups = days.group[payers.home]
     for case in range(len(counts)):
-        waterfill(base[case], needs[first_day[case]], charging[case])
-    for payer in range(len(price)):
-        bill = 0.0
-        for case in range(len(counts)):
-            day = first_day[case]
-            paid = _dot(price[payer, min(day, price.shape[1] - 1)], charging[case])
-            bill += size[case] * weight[payer, day] * paid
-        result[payer] = bill
-
-
-@compiled()
-def _settle_homes(
-    model: Floats,
-    labels: Ints,
-    count: int,
-    days: Days,
-    payers: Payers,
-    cases: Cases,
-    own: Floats,
-    result: Floats,
-) -> None:
-    base, charging, first_day = cases.base_kw, cases.charging_kw, cases.first_day
-    price, weight, present, size = payers.price, payers.weight, days.present, cases.size
-    base[:count] = 0
-    charging[:count] = 0
-    for home in range(len(labels)):
-        for row in range(len(model)):
-            waterfill(model[row], days.needs[home], own[home, row])
-        for case in range(count):
-            if present[home, first_day[case]]:
-                row = labels[home, first_day[case]]
+        day = first_day[case]
+        if plain:  # the usual case skips the dispatch, which would cost as much as the filling
+            waterfill(base[case], ones, needs[0, min(day, needs.shape[1] - 1)], charging[case])
+        else:
+            fill(rule, day, base[case], parts, work)
+            for slot in range(model.shape[1]):
+                charging[case, slot] = parts[0, slot]
+            for group in range(1, len(parts)):
                 for slot in range(model.shape[1]):
-                    base[case, slot] += model[row, slot]
-                    charging[case, slot] += own[home, row, slot]
-    for payer, home in enumerate(payers.home):
-        for case in range(count):
-            day = first_day[case]
-            paid = _dot(price[payer, min(day, price.shape[1] - 1)], own[home, labels[home, day]])
+                    charging[case, slot] += parts[group, slot]
+        for payer in range(len(price)):
+            today = price[payer, min(day, price.shape[1] - 1)]
+            paid = _dot(today, charging[case]) if plain else _dot(today, parts[groups[payer]])
             result[payer] += size[case] * weight[payer, day] * paid
 
 

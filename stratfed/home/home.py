@@ -1,17 +1,22 @@
 """One home: its days, its terms, and the three things the centre asks of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from stratfed.arrays import Dates, Floats, Ints
-from stratfed.home.model import fit_representatives
-from stratfed.home.noise import noised, random_part
+from stratfed.home.cost import daily_cost
+from stratfed.home.model import cluster_means, fit_representatives
+from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
 from stratfed.meters import Meter, load_meters
+from stratfed.meters.slots import is_held_out
 from stratfed.meters.tariffs import prices_of
+from stratfed.meters.terms import terms_of
 from stratfed.scenario import InputError, Scenario
-from stratfed.scenario.per_home import narrowed
+from stratfed.scenario.per_home import narrowed, per_slot
+from stratfed.scenario.plugins import load_plugin, plugin_files
 
 
 @dataclass
@@ -20,19 +25,15 @@ class Home:
     """Narrowed to this home's own values."""
     meter: Meter
     price: Floats = field(repr=False)
-    """Money per kWh, (1, slots)."""
+    """Money per kWh, (1 or days, slots)."""
 
-    @property
-    def id(self) -> str:
-        return self.meter.id
-
-    @property
-    def energy_kwh(self) -> float:
-        return float(np.asarray(self.scenario.clients.energy_kwh))
-
-    @property
-    def training_kw(self) -> Floats:
-        return self.meter.load_kw
+    def __post_init__(self) -> None:
+        self.id = self.meter.id
+        self.terms = terms_of(self.scenario, self.id, self.price)
+        self.mean_kw = noise_mean(self.scenario)
+        self.has_variance = noise_root(self.scenario) is not None
+        share, load_kw = self.scenario.data.held_out, self.meter.load_kw
+        self.training_kw = load_kw[~is_held_out(self.meter.dates, share)] if share else load_kw
 
     @cached_property
     def floor_kw(self) -> float:
@@ -45,33 +46,44 @@ class Home:
             self.training_kw, model.clusters, model.min_days, self.scenario.seed
         )
 
-    @property
-    def mean_kw(self) -> Floats:
-        """The scenario's noise mean, (slots,)."""
-        return np.broadcast_to(self.scenario.noise.mean_kw, self.scenario.data.slots).astype(float)
-
     @cached_property
     def draws_kw(self) -> Floats:
         return random_part(self.scenario, self.id)
 
-    def report(self) -> Floats:
-        """(draws, clusters, slots)."""
-        return noised(self.representatives, self.mean_kw + self.draws_kw, self.floor_kw)
+    def refined(self, models: Floats) -> tuple[Floats, Floats]:
+        """One K-means step from each shared model: the rows, and each row's share of the days."""
+        from stratfed.meters.labels import label_days
+
+        days, min_days = self.training_kw, self.scenario.model.min_days
+        labels = label_days(days, models)
+        rows = [cluster_means(days, *pair, min_days) for pair in zip(labels, models, strict=True)]
+        return np.stack(rows), (labels[..., None] == np.arange(models.shape[1])).mean(axis=1)
+
+    def report(self, true: Floats | None = None) -> Floats:
+        """(draws, clusters, slots), from its representatives or a later round's rows."""
+        true = self.representatives if true is None else true
+        return reporter(self.scenario)(true, self.mean_kw + self.draws_kw, self.floor_kw)
 
     def label(self, models: Floats) -> Ints:
         """(models, days): the nearest row for each of this home's days."""
-        from stratfed.home.labels import label_days
+        from stratfed.meters.labels import label_days
 
         return label_days(self.meter.load_kw, models)
 
     def daily_cost(self, dates: Dates, charging_kw: Floats) -> Floats:
         """(..., days) for schedules (..., days, slots) on some of this home's dates."""
-        hours = 24 / self.scenario.data.slots
-        return hours * (self.price * charging_kw).sum(axis=-1)
+        rows = np.searchsorted(self.meter.dates, dates)
+        load_kw = self.meter.load_kw[rows]
+        if self._own_cost:
+            price = np.broadcast_to(self.price, self.meter.load_kw.shape)[rows]
+            each = charging_kw.reshape(-1, *load_kw.shape)
+            costs = [self._own_cost(dates.shape, one, load_kw, price) for one in each]
+            return np.reshape(costs, charging_kw.shape[:-1])
+        return daily_cost(self.terms.on(rows), charging_kw, load_kw)
 
-    def cheapest_cost(self, dates: Dates) -> float:
-        """The mean daily cost if the home scheduled itself: no lie can beat it."""
-        return self.energy_kwh * float(self.price.min())
+    @cached_property
+    def _own_cost(self) -> Callable[..., Floats] | None:
+        return load_plugin(self.scenario.clients.cost) if self.scenario.clients.cost else None
 
 
 def load_homes(scenario: Scenario) -> list[Home]:
@@ -80,25 +92,18 @@ def load_homes(scenario: Scenario) -> list[Home]:
 
 def build_homes(scenario: Scenario, meters: list[Meter]) -> list[Home]:
     """Check the scenario against the data, and give each home its own part of both."""
+    plugin_files(scenario)
+    per_slot(scenario.centre.weights, "centre.weights", scenario.data.slots)
     scenarios = narrowed(scenario, [meter.id for meter in meters])
     homes = [
         Home(*parts) for parts in zip(scenarios, meters, prices_of(scenario, meters), strict=True)
     ]
     for home in homes:
-        _check(home)
+        days = len(home.training_kw)
+        for key in "clusters", "min_days":
+            if (needed := getattr(scenario.model, key)) > days:
+                raise InputError(
+                    f"model.{key} is {needed}, but home {home.id!r} has only {days} complete days "
+                    "to fit on. Lower it, or leave the home out with data.homes."
+                )
     return homes
-
-
-def _check(home: Home) -> None:
-    model, slots, days = home.scenario.model, home.scenario.data.slots, len(home.training_kw)
-    for key, needed in ("clusters", model.clusters), ("min_days", model.min_days):
-        if needed > days:
-            raise InputError(
-                f"model.{key} is {needed}, but home {home.id!r} has only {days} complete days. "
-                "Lower it, or leave the home out with data.homes."
-            )
-    mean = home.scenario.noise.mean_kw
-    if isinstance(mean, list) and len(mean) != slots:
-        raise InputError(
-            f"noise.mean_kw has {len(mean)} values, but data.slots is {slots}. Give one per slot."
-        )

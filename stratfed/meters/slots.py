@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stratfed.arrays import Floats
+from stratfed.arrays import Dates, Flags, Floats
 from stratfed.scenario import InputError
 
 MINUTES = 1440
@@ -25,6 +25,18 @@ def to_slots(values: Floats, slots: int) -> Floats:
     if slots == intervals:
         return values
     return values.reshape(*values.shape[:-1], slots, intervals // slots).mean(axis=-1)
+
+
+def minutes_in(window: str) -> Flags:
+    """The day's minutes inside "HH:MM-HH:MM", which wraps at midnight."""
+    start, stop = (int(time[:-3]) * 60 + int(time[-2:]) for time in window.split("-"))
+    return (np.arange(MINUTES) - start) % MINUTES < ((stop - start) % MINUTES or MINUTES)
+
+
+def is_held_out(dates: Dates, share: float) -> Flags:
+    """Evenly spread, and by date alone, so that all homes agree without talking."""
+    number = dates.astype(np.int64)
+    return np.floor((number + 1) * share) > np.floor(number * share)
 
 
 def slot_names(slots: int) -> list[str]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from stratfed.arrays import Floats
 from stratfed.meters.meter import Meter
-from stratfed.meters.slots import MINUTES, to_slots
+from stratfed.meters.slots import minutes_in, to_slots
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.per_home import per_home
 from stratfed.scenario.schema import Tariff
@@ -27,8 +27,7 @@ def scaled_to_unit(day: Floats) -> Floats:
 
 def _price(tariff: Tariff, meters: list[Meter], slots: int) -> Floats:
     if tariff == "time-of-use":
-        hour = np.arange(MINUTES) // 60
-        peak, off_peak = (hour >= 14) & (hour < 20), (hour >= 22) | (hour < 7)
+        peak, off_peak = minutes_in("14:00-20:00"), minutes_in("22:00-07:00")
         by_minute = np.select([peak, off_peak], [0.6039, 0.16764], 0.27456)
         return to_slots(by_minute, slots).round(12)
     if tariff == "paper":

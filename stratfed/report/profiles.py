@@ -1,5 +1,6 @@
 """The results of `solve` and `run`: summary lines, schedules and the page."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from stratfed.arrays import Dates, Floats
 from stratfed.centre.job import Federated
 from stratfed.game.equilibrium import Solution
 from stratfed.game.game import Game
+from stratfed.game.players import players_of
 from stratfed.home.home import Home
 from stratfed.report import figures
 from stratfed.report.folder import ResultFolder
@@ -24,6 +26,11 @@ SHARED_INTEREST = (
     "With one tariff and feeder scope all bills move together: honest homes gain as much as "
     "liars, and the best equilibrium is the homes' social optimum."
 )
+ENDINGS = {
+    "equilibrium": "settled",
+    "cycle": "went round in a cycle",
+    "unsettled": "did not settle",
+}
 
 
 def write_solution(
@@ -47,12 +54,15 @@ def write_solution(
         "Truthful cost per day": solution.truthful.cost,
         f"At the {name}": shown.outcome.cost,
         "Regret found": shown.regret,
-        "Tolerance": game.tolerance,
+        "Proven bound on regret": shown.regret_bound,
+        "Tolerance": game.training.tolerance,
     }
     searched = (
         "Regret is the most a home was found to gain by changing only its own noise. The search "
         "tried price-threshold lies, then coordinate moves, within "
-        f"{game.scenario.noise.bound_kw:g} kW; the true regret may be larger."
+        f"{game.scenario.noise.bound_kw:g} kW. The true regret lies between that and the bound, "
+        "which comes from the home's cheapest feasible schedule. A coalition's members share its "
+        "mean regret, and honest homes do not search."
     )
     sections = [
         _outcome_section({key: value.as_json(game.ids) for key, value in outcomes.items()}),
@@ -108,13 +118,24 @@ def _solution_lines(game: Game, solution: Solution, name: str) -> list[str]:
             f"{what}: {before:.2f}{unit} truthful, {after:.2f}{unit} at the {name}"
             f"{change(before, after)}."
         )
-    worst = np.argmax(shown.regret / game.tolerance)
+    tolerance = game.training.tolerance.copy()
+    for player in players_of(game.scenario, game.ids):
+        tolerance[player] = game.training.tolerance_of(player)
+    worst = np.argmax(shown.regret / tolerance)
     lines.append(
-        f"Largest regret found: {shown.regret[worst]:.1e} per day, "
-        f"against a tolerance of {game.tolerance[worst]:.1e}."
+        f"Largest regret found: {shown.regret[worst]:.1e} per day, against a tolerance of "
+        f"{tolerance[worst]:.1e}. For {shown.proven.sum()} of {len(game.ids)} homes it meets "
+        "its proven bound."
     )
-    tariffs = {home.price.tobytes() for home in game.homes}
-    if len(game.homes) > 1 and len(tariffs) == 1 and game.scenario.centre.scope == "feeder":
+    endings = Counter(ENDINGS[run.ending] for run in solution.runs)
+    lines.append(f"Starts: {', '.join(f'{n} {ending}' for ending, n in endings.items())}.")
+    if solution.peak_range_kw and len(solution.equilibria) > 1:
+        low, high = solution.peak_range_kw
+        lines[-1] += (
+            f" Of {len(solution.equilibria)} distinct equilibria, those as cheap as the first have "
+            f"realised peaks from {low:.2f} to {high:.2f} kW."
+        )
+    if len(game.ids) > 1 and game.shared_interest:
         lines.append(SHARED_INTEREST)
     return lines
 

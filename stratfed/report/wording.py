@@ -10,8 +10,9 @@ def counted(count: int, noun: str) -> str:
 def setting(scenario: Scenario, homes: int, days: int) -> str:
     path = scenario.data.path
     who = f"{counted(homes, 'home')} from {path.name}" if path else counted(homes, "synthetic home")
+    day = "held-out day" if scenario.data.held_out else "day"
     return (
-        f"{who}, {counted(days, 'day')} played, {counted(scenario.data.slots, 'slot')}, "
+        f"{who}, {counted(days, day)} played, {counted(scenario.data.slots, 'slot')}, "
         f"{counted(scenario.model.clusters, 'cluster')}, {scenario.centre.scope} scope."
     )
 

@@ -83,6 +83,9 @@ def _anchored(value: Any, folder: Path, key: str = "") -> Any:
         return [_anchored(item, folder, key) for item in value]
     if key == "path" and isinstance(value, str | Path):
         return str((folder / Path(value).expanduser()).resolve())
+    if isinstance(value, str) and ".py:" in value:
+        file, _, function = value.rpartition(":")
+        return f"{_anchored(file, folder, 'path')}:{function}"
     return value
 
 
@@ -104,7 +107,7 @@ def _checked(tables: dict[str, Any], overrides: Mapping[str, Any], where: str) -
 def _explain(error: ValidationError, tables: dict[str, Any]) -> str:
     # A union reports a problem per alternative: the one that got furthest is what was meant.
     def depth(problem: Any) -> tuple[bool, int, bool]:
-        wrong_kind = problem["type"].endswith("_type") or problem["type"] == "literal_error"
+        wrong_kind = problem["type"].endswith(("_type", "_mismatch"))
         place = _place(problem["loc"], tables)
         return problem["type"] == "extra_forbidden", len(place), not wrong_kind
 
@@ -115,6 +118,10 @@ def _explain(error: ValidationError, tables: dict[str, Any]) -> str:
     reason = problem["msg"].removeprefix("Input ").removeprefix("Value error, ")
     if problem["type"] == "missing":
         return f"{key} needs the key {problem['loc'][-1]}."
+    if problem["type"] == "string_pattern_mismatch":
+        reason = "should look like " + (
+            '"18:00-07:00"' if "window" in key else '"file.py:function"'
+        )
     if problem["input"] != problem["input"]:
         reason = "should be a finite number"
     return f"{key} {reason}; it is {problem['input']!r:.60}."

@@ -19,6 +19,13 @@ def _is_nested(value: Any) -> bool:
 _LISTS_HOMES: dict[str, Callable[[Any], bool]] = {
     "clients.energy_kwh": _is_list,
     "clients.price": _is_nested,
+    "clients.charger_kw": _is_list,
+    "clients.window": _is_list,
+    "clients.norm": _is_list,
+    "clients.delta": _is_list,
+    "clients.weights": _is_nested,
+    "centre.alpha": _is_list,
+    "noise.covariance_kw2": lambda value: _is_nested(value) and _is_nested(value[0]),
     "noise.mean_kw": _is_nested,
     "noise.std_kw": _is_list,
 }
@@ -29,6 +36,8 @@ PER_HOME_KEYS = tuple(_LISTS_HOMES)
 
 def per_home(scenario: Scenario, key: str, homes: int) -> list[Any]:
     value = attrgetter(key)(scenario)
+    if key == "clients.price" and (mix := scenario.clients.price_mix):
+        return [mix[home % len(mix)] for home in range(homes)]
     if not _LISTS_HOMES[key](value):
         return [value] * homes
     if len(value) != homes:
@@ -36,6 +45,14 @@ def per_home(scenario: Scenario, key: str, homes: int) -> list[Any]:
             f"{key} has {len(value)} entries for {homes} homes. Give one for all, or one per home."
         )
     return list(value)
+
+
+def per_slot(value: Any, key: str, slots: int) -> Any:
+    if _is_list(value) and len(value) != slots:
+        raise InputError(
+            f"{key} has {len(value)} values, but data.slots is {slots}. Give one per slot."
+        )
+    return value if _is_list(value) else [value] * slots
 
 
 def place_of(home: int | str, ids: list[str], key: str) -> int:
@@ -55,10 +72,15 @@ def narrowed(scenario: Scenario, ids: list[str]) -> list[Scenario]:
     values = {key: per_home(scenario, key, len(ids)) for key in _LISTS_HOMES}
     scenarios = []
     for index, home in enumerate(ids):
-        updates: dict[str, dict[str, Any]] = {"data": {"homes": [home]}}
+        updates: dict[str, dict[str, Any]] = {
+            "data": {"homes": [home]},
+            "clients": {"price_mix": [], "honest": [], "coalition": []},
+        }
         for key, column in values.items():
             table, name = key.split(".")
-            updates.setdefault(table, {})[name] = column[index]
+            value = column[index]
+            # One home's matrix of means would read as a list of homes.
+            updates.setdefault(table, {})[name] = [value] if _LISTS_HOMES[key](value) else value
         tables = {t: getattr(scenario, t).model_copy(update=u) for t, u in updates.items()}
         scenarios.append(scenario.model_copy(update=tables))
     return scenarios

@@ -14,11 +14,25 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
+def _spelled_infinity(value: object) -> object:
+    return "inf" if value == float("inf") else value
+
+
 Number = Annotated[float, BeforeValidator(_not_a_flag), Field(ge=-1e9, le=1e9)]
 Amount = Annotated[float, BeforeValidator(_not_a_flag), Field(ge=0, le=1e9)]
 Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
 Index = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=0)]
 HomeId = Annotated[str, Field(coerce_numbers_to_str=True)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Norm = Annotated[
+    Annotated[Amount, Field(ge=1)] | Literal["inf"], BeforeValidator(_spelled_infinity)
+]
+Delta = Literal[-1, 0, 1]
+Window = Annotated[
+    str, Field(pattern=r"^([01]?\d|2[0-3]):[0-5]\d-(([01]?\d|2[0-3]):[0-5]\d|24:00)$")
+]
+Plugin = Annotated[str, Field(pattern=r"^.+:\w+$")]
+Matrix = list[list[Number]]
 Tariff = Literal["time-of-use", "paper"] | list[Number]
 
 
@@ -39,6 +53,10 @@ class Data(Table):
     """The readings' unit, where the file does not say and it is not kWh per interval."""
     synthetic_days: Annotated[Count, Field(le=3660)] = 365
     """Days per synthetic home."""
+    held_out: Annotated[
+        float, Field(ge=0, le=0.9), BeforeValidator(lambda v: v / 2 if v is True else v)
+    ] = 0.0
+    """The share of days kept from fitting, on which outcomes are judged. true: every second day."""
 
 
 class Model(Table):
@@ -46,6 +64,8 @@ class Model(Table):
     """Representatives per home, and rows of the shared model."""
     min_days: Count = 3
     """The fewest days behind any representative. 1 is plain K-means, which can reveal a day."""
+    rounds: Annotated[Count, Field(le=100)] = 1
+    """Rounds of federated K-means. After the first, homes report the means of the shared rows."""
 
 
 class Clients(Table):
@@ -53,15 +73,43 @@ class Clients(Table):
     """Each day's charging need: one value, or one per home."""
     price: Tariff | list[Tariff] = "time-of-use"
     """Money per kWh: one price per slot or a tariff; or one of those per home."""
+    price_mix: list[Tariff] = []
+    """Instead of `price`: tariffs that are dealt to the homes in turn."""
+    charger_kw: Amount | list[Amount] | None = None
+    """The charger's limit: one value, or one per home. Omitted: none."""
+    window: Window | list[Window] = "00:00-24:00"
+    """When the car is plugged in, such as "18:00-07:00": one window, or one per home."""
+    norm: Norm | list[Norm] = 1.0
+    """p_i of a home's cost, from 1 to inf; 1 is the signed bill. One value, or one per home."""
+    delta: Delta | list[Delta] = 0
+    """delta_i: how the home's own load enters its cost. One value, or one per home."""
+    weights: Amount | list[Amount] | list[list[Amount]] | None = None
+    """P_i: one value, one per slot, or one such list per home. Omitted: price times hours."""
+    cost: Plugin | None = None
+    """Your own cost, as "file.py:function"."""
+    honest: Share | list[Index | str] = []
+    """Homes that never lie: places from 0 or ids in quotes, or a share taken from the end."""
+    coalition: Share | list[Index | str] = []
+    """Homes that choose one noise together: a list as above, or a share taken from the start."""
 
 
 class Noise(Table):
     bound_kw: Amount = 1.0
     """Searches keep the noise mean within this bound."""
-    mean_kw: Number | list[Number] | list[list[Number]] = 0.0
-    """The noise mean for `run`: one value, one per slot, or one such list per home."""
+    bound: Literal["per-slot", "euclidean"] = "per-slot"
+    """Whether `bound_kw` holds for each slot, or for the vector's length."""
+    per_representative: bool = False
+    """A noise mean for each representative. Profiles are then (homes, clusters, slots)."""
+    mean_kw: Number | list[Number] | Matrix | list[Matrix] = 0.0
+    """The noise mean for `run`: one value, one per slot, or one such list (or matrix) per home."""
     std_kw: Amount | list[Amount] = 0.0
     """The noise's standard deviation: one value, or one per home."""
+    covariance_kw2: list[Amount] | Matrix | list[Matrix] | None = None
+    """Added to that variance: a diagonal, a slots x slots matrix, or one matrix per home."""
+    step_kw: Amount = 0.0
+    """Reports are rounded to multiples of this. 0: not rounded."""
+    function: Plugin | None = None
+    """Your own way to apply the noise, as "file.py:function"."""
     draws: Annotated[Count, Field(le=1024)] = 32
     """Random draws that costs average over, when the noise has a variance."""
 
@@ -69,11 +117,23 @@ class Noise(Table):
 class Centre(Table):
     scope: Literal["feeder", "home"] = "feeder"
     """Flatten the feeder's total load, or each home's own."""
+    aggregator: Literal["fedavg", "recluster"] | Plugin = "fedavg"
+    """How reports become the model; or your own, as "file.py:function"."""
+    norm: Norm = "inf"
+    """p_0 of the common term, from 1 to inf; inf is the peak."""
+    delta: Delta = 1
+    """delta_0: how the estimated load enters the common term."""
+    weights: Amount | list[Amount] = 1.0
+    """P_0: one value, or one per slot. 0 removes the common term."""
+    alpha: Amount | list[Amount] = 0.0
+    """The weight of a home's cost, in kW per unit of money: one value, or one per home."""
 
 
 class Search(Table):
     tolerance: Amount = 0.001
     """A gain counts above this share of (truthful - cheapest cost), times the home's weight."""
+    starts: Annotated[Count, Field(le=1000)] | None = None
+    """Starting profiles, truth first. Omitted: 4, or 1 above 64 homes."""
     max_rounds: Count = 30
     """Rounds of best responses before a search is called unsettled."""
 

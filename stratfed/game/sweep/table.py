@@ -16,6 +16,7 @@ from stratfed.home.home import build_homes
 from stratfed.meters import Meter, load_meters
 from stratfed.meters.meter import data_digest
 from stratfed.scenario import InputError, Scenario
+from stratfed.scenario.plugins import plugin_files, shipped
 
 FORMAT = 1
 MAX_VALUES = 500_000_000
@@ -41,12 +42,14 @@ class Tabulator:
         self.meters: dict[str, list[Meter]] = {}
         self.fitted: dict[int, np.ndarray] = {}
         self.chunks: list[Chunk] = []
+        self.plugins: dict[str, bytes] = {}
         self.work = 0
         digest = hashlib.sha256(scenario.model_dump_json(exclude_defaults=True).encode())
         ids: dict[str, None] = {}
         for cell in range(grid.cells):
             game, first = self.game_of(cell), cell * grid.per_cell
             grid.noise_of(game, np.array([first]))
+            self.plugins |= plugin_files(game.scenario)
             ids |= dict.fromkeys(game.ids)
             if grid.profiles * (len(ids) + len(grid.axes) + 4) > MAX_VALUES:
                 raise InputError(
@@ -63,7 +66,7 @@ class Tabulator:
             searches = len(game.ids) * PROFILES_PER_SEARCH * grid.solves
             self.work += (grid.per_cell + searches) * game.work + len(game.ids) * WORK_PER_FIT
         self.ids = list(ids)
-        digest.update(data_digest(self.all_meters).encode())
+        digest.update(data_digest(self.all_meters).encode() + b"".join(self.plugins.values()))
         self.fingerprint = digest.hexdigest()
 
     @property
@@ -88,7 +91,8 @@ class Tabulator:
 
     def parquet(self, chunk: Chunk, threads: int | None) -> bytes:
         sink = pa.BufferOutputStream()
-        parquet.write_table(self.rows(chunk, threads), sink, use_dictionary=False)
+        with shipped(self.plugins):
+            parquet.write_table(self.rows(chunk, threads), sink, use_dictionary=False)
         return bytes(sink.getvalue())
 
     def rows(self, chunk: Chunk, threads: int | None = None) -> pa.Table:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stratfed.arrays import Floats, Ints
+from stratfed.arrays import Flags, Floats, Ints
 from stratfed.compiled import compiled
 
 Singles = NDArray[np.float32]
@@ -65,15 +65,21 @@ def tiled(days_kw: Floats) -> Tiled:
 def label_tiled(days: Tiled, models: Floats, count: int) -> Ints:
     """(models, count): the labels of the first `count` days."""
     rows, offsets, longest = _single_rows(models)
+    is_near, fours = _as_changes(rows, longest)
     labels = np.empty((len(models), count), np.int16)
+    zeros = np.zeros((rows.shape[1], TILE), np.float32)
+    first = np.empty_like(zeros)
     scores = np.empty((rows.shape[1], TILE), np.float32)
     ranks = np.empty((3, TILE), np.float32)
     # Twice the most that rounding can move a score, per unit of |m| (|g| + |m|).
     rounding = (models.shape[2] + 4) * EPSILON
     for tile in range(-(-count // TILE)):  # outermost, so a tile stays in cache for every model
         start, norms = tile * TILE, days.norms[tile]
+        if is_near.any():
+            _score(days.tiles[tile], rows[0], zeros[:, 0].copy(), zeros, fours[0], first)
         for model in range(len(models)):
-            _score(days.tiles[tile], rows[model], offsets[model], scores)
+            base = first if is_near[model] else zeros
+            _score(days.tiles[tile], rows[model], offsets[model], base, fours[model], scores)
             _rank(scores, ranks)
             out = labels[model, start : start + TILE]
             slope = np.float32(rounding * longest[model])
@@ -111,6 +117,30 @@ def _single_rows(models: Floats) -> tuple[Singles, Singles, Floats]:
 
 
 @compiled()
+def _as_changes(rows: Singles, longest: Floats) -> tuple[Flags, Flags]:
+    """A search's models differ in few slots: rewrite those as their change from the first.
+
+    Returns which models were rewritten, and each model's fours of slots that are to be scored.
+    """
+    count, clusters, slots = rows.shape
+    is_near, fours = np.zeros(count, np.bool_), np.zeros((count, slots // 4), np.bool_)
+    for model in range(1, count if slots > 16 else 0):
+        for row in range(clusters):
+            for slot in range(slots):
+                fours[model, slot // 4] |= rows[model, row, slot] != rows[0, row, slot]
+        is_near[model] = 8 * fours[model].sum() < slots
+    for model in range(count):
+        if is_near[model]:
+            longest[model] = 3 * max(longest[model], longest[0])
+            for row in range(clusters):
+                for slot in range(slots):
+                    rows[model, row, slot] -= rows[0, row, slot]
+        else:
+            fours[model] = True
+    return is_near, fours
+
+
+@compiled()
 def _rank(scores: Singles, ranks: Singles) -> None:
     """Write each day's best row, best score and second-best score."""
     for day in range(TILE):
@@ -133,14 +163,18 @@ def _ranked(rank: tuple[Any, ...], row: int, score: float) -> tuple[Any, ...]:
 
 
 @compiled(reorder=False)
-def _score(tile: Singles, rows: Singles, offsets: Singles, scores: Singles) -> None:
+def _score(
+    tile: Singles, rows: Singles, offsets: Singles, base: Singles, fours: Flags, scores: Singles
+) -> None:
     # Four rows by four slots at a time: sixteen multiply-adds for each four stores.
     for k in range(0, len(rows), 4):
         for row in range(k, k + 4):
             offset = offsets[row]
             for day in range(TILE):
-                scores[row, day] = offset
+                scores[row, day] = base[row, day] + offset
         for j in range(0, len(tile), 4):
+            if not fours[j // 4]:
+                continue
             a, b = _four(rows, k, j), _four(rows, k + 1, j)
             c, d = _four(rows, k + 2, j), _four(rows, k + 3, j)
             for day in range(TILE):

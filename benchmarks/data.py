@@ -1,0 +1,15 @@
+"""Real meter files, which are not distributed with the project."""
+
+import os
+from pathlib import Path
+
+FOLDER = Path(os.environ.get("STRATFED_DATA") or Path(__file__).parents[2] / "shared" / "data")
+SGSC = FOLDER / "sgsc/32-homes-2013.csv"
+AUSGRID = FOLDER / "ausgrid/two-homes-2011-2012.csv"
+NET_LOAD = FOLDER / "ausgrid/ten-homes-net-load.csv"
+
+
+def present() -> bool:
+    if not SGSC.exists():
+        print(f"Skipped: no real meter files in {FOLDER}. Set STRATFED_DATA.\n")
+    return SGSC.exists()

@@ -1,0 +1,77 @@
+"""The general path: from shared models to an outcome, step by step as on Flower."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from stratfed.arrays import Floats, Ints
+from stratfed.centre.calendar import Calendar
+from stratfed.centre.schedule import ABSENT, Scheduler, mean_peak
+from stratfed.home.cost import daily_cost, least_bill
+from stratfed.home.home import Home
+from stratfed.scenario import Scenario
+from stratfed.scenario.schema import Centre
+
+
+class Stepwise:
+    def __init__(self, scenario: Scenario, homes: list[Home], calendar: Calendar) -> None:
+        self.scenario, self.homes, self.calendar = scenario, homes, calendar
+        self.terms = [home.terms.on(rows) for home, rows in zip(homes, calendar.rows, strict=True)]
+        alpha = np.array([home.scenario.centre.alpha for home in homes])
+        self.scheduler = Scheduler(scenario.centre, alpha, self.terms, calendar.present)
+
+    @cached_property
+    def load_kw(self) -> Floats:
+        """(days, slots): the homes' true total, before charging."""
+        loads = (self.calendar.align(i, home.meter.load_kw) for i, home in enumerate(self.homes))
+        return sum(loads, np.zeros(1))
+
+    def each(self, models: Floats) -> Iterator[tuple[Floats, Floats, list[float]]]:
+        """For each model: the schedules, the costs (homes, days), and the two peaks."""
+        calendar, present = self.calendar, self.calendar.present
+        labels = [calendar.align(i, h.label(models).T, ABSENT).T for i, h in enumerate(self.homes)]
+        for model, labelled in zip(models, np.stack(labels, axis=1), strict=True):
+            plan, cost = self.scheduler.plan(model, labelled), np.full(present.shape, np.nan)
+            for i, (home, here) in enumerate(zip(self.homes, present, strict=True)):
+                cost[i, here] = home.daily_cost(calendar.dates[here], plan.charging_kw[i, here])
+            realised = self.load_kw + plan.charging_kw.sum(axis=0)
+            yield plan.charging_kw, cost, [mean_peak(plan.believed_kw), mean_peak(realised)]
+
+    def play(self, models: Floats) -> Floats:
+        """(models, homes + 2): each home's cost, then the believed and the realised peak."""
+        results = [[*np.nanmean(cost, axis=1), *peaks] for _, cost, peaks in self.each(models)]
+        return np.reshape(results, (len(models), len(self.homes) + 2))
+
+    def mean_cost_of(self, homes: Ints, around: Floats | None) -> Callable[[Floats], Floats]:
+        return lambda models: self.play(models)[:, homes].mean(axis=1)
+
+    def own_load_bills(self) -> Floats:
+        """(homes,): what each pays before any charging."""
+        return np.array(
+            [
+                daily_cost(home.terms.on(rows), np.zeros(1), home.meter.load_kw[rows]).mean()
+                if home.terms.delta
+                else 0.0
+                for home, rows in self._played_rows()
+            ]
+        )
+
+    def least_costs(self) -> Floats:
+        """(homes,): each one's cost if it scheduled itself; NaN for a user's own cost."""
+        if self.scenario.clients.cost:
+            return np.full(len(self.homes), np.nan)
+        costs = []
+        for home, rows in self._played_rows():
+            terms, load_kw = home.terms.on(rows), home.meter.load_kw[rows]
+            if terms.norm == 1:
+                costs.append(least_bill(terms, load_kw))
+            else:
+                selfish = Scheduler(Centre(weights=0), np.ones(1), [terms], rows[None] >= 0)
+                plan = selfish.plan(load_kw, np.arange(len(rows))[None])
+                costs.append(daily_cost(terms, plan.charging_kw[0], load_kw).mean())
+        return np.array(costs)
+
+    def _played_rows(self) -> Iterator[tuple[Home, Ints]]:
+        for home, rows in zip(self.homes, self.calendar.rows, strict=True):
+            yield home, rows[rows >= 0]
