@@ -54,7 +54,7 @@ def test_a_home_that_raises_is_named_and_its_reading_is_not(tmp_path):
         "if 'default_worker' in ' '.join(sys.orig_argv):\n"
         "    from stratfed.home.home import Home\n"
         "    report = Home.report\n"
-        "    Home.report = lambda home, w: float('77.123 kW') if '2' in home.id else report(home, w)\n"
+        "    Home.report = lambda h, w: float('77.123 kW') if '2' in h.id else report(h, w)\n"
     )
     run = Launch("run", *SMALL, cwd=tmp_path, PYTHONPATH=str(tmp_path)).finish(1)
     assert re.search("'synthetic-2'.*ValueError", run.err)
