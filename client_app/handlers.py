@@ -1,48 +1,31 @@
-"""The three requests a home answers: report, label and bill."""
-
-import logging
-import traceback
-from collections.abc import Callable
-from pathlib import Path
+"""The requests a home answers: report, label, bill, and its turn at learning."""
 
 import numpy as np
-from flwr.app import Array, ArrayRecord, ConfigRecord, Context, Error, Message, RecordDict
+from flwr.app import ConfigRecord, Context, Message
 from flwr.clientapp import ClientApp
 
-from stratfed.home.home import Home, load_homes
-from stratfed.home.shard import load_shard, shard_bytes
-from stratfed.scenario import InputError, load_scenario
-
-HOME_FAILED = 100
-
-
-def keep_errors_at_home(
-    message: Message, context: Context, handle: Callable[[Message, Context], Message]
-) -> Message:
-    """An exception's text can hold a reading, and Flower would send it to the centre's log."""
-    try:
-        return handle(message, context)
-    except InputError as error:  # ours, which never quote a reading
-        reason = str(error)
-    except Exception as error:
-        reason = f"it raised {type(error).__name__}"
-        frames = traceback.extract_tb(error.__traceback__)
-        places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-        logging.getLogger("flwr").error("%s at %s", reason, places)
-    return Message(Error(HOME_FAILED, reason), reply_to=message)
-
+from client_app.messages import keep_errors_at_home, packed, reply_to, unpacked
+from client_app.shard import home_of
+from stratfed.home.home import Home
+from stratfed.home.learning import next_trials
+from stratfed.home.search import Reply, tolerance_of
+from stratfed.scenario import InputError
 
 app = ClientApp(mods=[keep_errors_at_home])
 
 
 @app.train()
 def report(message: Message, context: Context) -> Message:
-    home = _home(context)
-    if "models" in message.content["arrays"]:
-        rows, shares = home.refined(_asked(message, "models"))
+    home, asked = home_of(context), unpacked(message.content)
+    if "models" in asked:
+        _agreed(home.scenario.model.rounds > 1, "model.rounds")
+        rows, shares = home.refined(_checked_models(home, asked["models"]))
     else:
         rows, shares = home.representatives, np.ones((1, len(home.representatives)))
-    reply = _reply(message, reports=home.report(rows), shares=shares, days=len(home.training_kw))
+    held_out, days = home.scenario.data.held_out, len(home.training_kw)
+    reply = reply_to(
+        message, reports=home.report(rows), shares=shares, days=days, held_out=held_out
+    )
     place = context.node_config.get("partition-id", 0)
     reply.content["home"] = ConfigRecord({"id": home.id, "place": place})
     return reply
@@ -50,45 +33,54 @@ def report(message: Message, context: Context) -> Message:
 
 @app.query()
 def label(message: Message, context: Context) -> Message:
-    home = _home(context)
+    home = home_of(context)
     terms = vars(home.terms)
     if not home.scenario.centre.alpha:  # the centre has no use for this home's prices
         terms = terms | {"weights": np.zeros_like(home.terms.weights[:1]), "norm": 1, "delta": 0}
-    labels = home.label(_asked(message, "models"))
-    return _reply(message, dates=home.meter.dates.astype(np.int64), labels=labels, **terms)
+    labels = home.label(_checked_models(home, unpacked(message.content)["models"]))
+    return reply_to(message, dates=home.meter.dates.astype(np.int64), labels=labels, **terms)
 
 
 @app.evaluate()
 def bill(message: Message, context: Context) -> Message:
-    dates = _asked(message, "dates").astype("datetime64[D]")
-    costs = _home(context).daily_cost(dates, _asked(message, "charging_kw"))
-    return _reply(message, cost=costs.mean())
+    asked = unpacked(message.content)
+    costs = home_of(context).daily_cost(asked["dates"].astype("M8[D]"), asked["charging_kw"])
+    return reply_to(message, cost=costs.mean())
 
 
-def _asked(message: Message, name: str) -> np.ndarray:
-    return message.content.array_records["arrays"][name].numpy()
+@app.train("learn")
+def learn(message: Message, context: Context) -> Message:
+    """Bill the last trials, if any, and answer with the next ones or with the new report."""
+    home, asked = home_of(context), unpacked(message.content)
+    _agreed(home.scenario.federation.learning_rounds > 0, "federation.learning_rounds")
+    if home.scenario.clients.honest:
+        return reply_to(message, reports=home.report()[None], done=1, moved=0)
+    dates, bills = asked["dates"].astype("M8[D]"), np.empty(0)
+    if "charging_kw" in asked:
+        if "turn" not in context.state:
+            raise InputError("It was restarted during its turn.")
+        billed = home.daily_cost(dates, asked["charging_kw"]).mean(axis=(1, 2))
+        bills = np.append(unpacked(context.state, "turn")["bills"], billed)
+    context.state["turn"] = packed(bills=bills)
+    weight, least = float(asked["weight"]), home.least_bill(dates)
+    tolerance = float(tolerance_of(home.scenario, asked["first_cost"], least, weight))
+    found = next_trials(home, weight, tolerance, least, bool(asked["crude"]), bills)
+    if not isinstance(found, Reply):
+        trials = [home.report(mean_kw=trial) for trial in found[: int(asked["most"])]]
+        return reply_to(message, reports=trials, done=0, moved=0)
+    if moved := found.gain > tolerance:
+        context.state["learned"], home.mean_kw = packed(noise=found.noise), found.noise
+    return reply_to(message, reports=home.report()[None], done=1, moved=int(moved))
 
 
-def _reply(message: Message, **values: object) -> Message:
-    arrays = ArrayRecord({name: Array(np.asarray(value)) for name, value in values.items()})
-    return Message(RecordDict({"arrays": arrays}), reply_to=message)
+def _checked_models(home: Home, models: np.ndarray) -> np.ndarray:
+    """Each model that a home labels tells the centre more, so it takes only what it agreed to."""
+    own = home.scenario
+    _agreed(models.shape[1:] == (own.model.clusters, own.data.slots), "model.clusters")
+    _agreed(len(models) <= own.noise.draws or own.federation.learning_rounds > 0, "noise.draws")
+    return models
 
 
-def _home(context: Context) -> Home:
-    node, run = context.node_config, context.run_config
-    place = int(node["partition-id"])
-    if run.get("shards"):
-        return load_shard(Path(str(run["shards"]), f"{place}.npz").read_bytes())
-    # Under plain `flwr run` nobody has dealt shards, so the node cuts its own, once.
-    if "shard" not in context.state:
-        scenario = load_scenario(str(run["scenario"]))
-        nodes = int(node["num-partitions"])
-        if scenario.data.homes is None:
-            scenario = load_scenario(str(run["scenario"]), {"data.homes": nodes})
-        homes = load_homes(scenario)
-        if len(homes) != nodes:
-            raise InputError(f"The scenario has {len(homes)} homes; set num-supernodes to that.")
-        context.state["shard"] = ConfigRecord({"bytes": shard_bytes(homes[place])})
-    shard = context.state.config_records["shard"]["bytes"]
-    assert isinstance(shard, bytes)
-    return load_shard(shard)
+def _agreed(agreed: bool, key: str) -> None:
+    if not agreed:
+        raise InputError(f"Its own {key} does not allow this request.")

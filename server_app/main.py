@@ -1,15 +1,18 @@
 """One run of the centre."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from flwr.app import ArrayRecord, Context
 from flwr.serverapp import Grid, ServerApp
 
+from server_app.timely import TimelyGrid
 from stratfed.centre.job import Federated, Job, public_part, save_failure
 from stratfed.scenario import InputError, RunError, load_scenario
 
-POLL_S = 0.05
+POLL_S = 0.1
 SETTLED_S = 1.0
 
 app = ServerApp()
@@ -40,14 +43,19 @@ def main(grid: Grid, context: Context) -> None:
 
 def federate(grid: Grid, job: Job) -> Federated:
     # Imported here, so that compiled code loads while the engine is still starting its nodes.
-    from strategy import ChargingStrategy
-    from strategy.roll import Roll
+    from strategy import ChargingStrategy, LearningStrategy
+    from strategy.roll import Dropout, Roll
 
-    strategy = ChargingStrategy(job.scenario, Roll(_wait_for_nodes(grid, job), job.roster))
-    strategy.start(
-        grid, ArrayRecord(), job.scenario.model.rounds, timeout=job.scenario.federation.deadline_s
-    )
-    return strategy.result
+    scenario, roll = job.scenario, Roll(_wait_for_nodes(grid, job), job)
+    kind = LearningStrategy if scenario.federation.learning_rounds else ChargingStrategy
+    grid = cast(Grid, TimelyGrid(grid)) if roll.authenticated else grid
+    while True:  # each dropout shortens the roll, until the quorum ends the run
+        strategy = kind(scenario, roll)
+        with suppress(Dropout):
+            strategy.start(
+                grid, ArrayRecord(), scenario.model.rounds, scenario.federation.deadline_s
+            )
+            return strategy.result
 
 
 def _wait_for_nodes(grid: Grid, job: Job) -> list[int]:

@@ -9,15 +9,14 @@ from flwr.common import log
 from flwr.serverapp import Grid
 from flwr.serverapp.strategy import Strategy
 
-from strategy.replies import read_cost, read_labels, read_report
+from strategy.planning import Planning
+from strategy.replies import read_cost, read_report
 from strategy.roll import Roll
 from stratfed.arrays import Floats
 from stratfed.centre.aggregate import aggregator, next_model
-from stratfed.centre.calendar import played_days
 from stratfed.centre.job import Federated
-from stratfed.centre.schedule import ABSENT, Scheduler, mean_peak
+from stratfed.centre.schedule import mean_peak
 from stratfed.scenario import Scenario
-from stratfed.scenario.per_home import per_home
 
 
 class ChargingStrategy(Strategy):
@@ -27,7 +26,8 @@ class ChargingStrategy(Strategy):
     models: Floats
 
     def __init__(self, scenario: Scenario, roll: Roll) -> None:
-        self.scenario, self.roll = scenario, roll
+        self.scenario, self.roll, self.aggregate = scenario, roll, aggregator(scenario)
+        self.extras: dict[str, object] = {}
 
     def summary(self) -> None:
         log(INFO, "\t└──> %d homes, %s scope", len(self.roll.nodes), self.scenario.centre.scope)
@@ -41,17 +41,19 @@ class ChargingStrategy(Strategy):
     def aggregate_train(
         self, server_round: int, replies: Iterable[Message]
     ) -> tuple[ArrayRecord, None]:
-        answers = self.roll.answers(replies, lambda reply: read_report(reply, self.scenario))
+        answers = self.roll.answers(
+            replies, lambda reply: read_report(reply, self.scenario), restart=server_round > 1
+        )
         self.homes = self.roll.identify(answers)
         homes = self.homes.values()
         self.reports = np.stack(np.broadcast_arrays(*(home.reports for home in homes)), axis=1)
         days = np.array([home.days for home in homes])
-        aggregate, weights = aggregator(self.scenario), days / days.sum()
+        self.weights = days / days.sum()
         if server_round == 1:
-            self.models = aggregate(self.reports, weights)
+            self.models = self.aggregate(self.reports, self.weights)
         else:
             shares = np.stack(np.broadcast_arrays(*(home.shares for home in homes)), axis=1)
-            self.models = next_model(aggregate, self.reports, weights, shares)
+            self.models = next_model(self.aggregate, self.reports, self.weights, shares)
         return ArrayRecord({"models": Array(self.models)}), None
 
     def configure_evaluate(
@@ -59,30 +61,15 @@ class ChargingStrategy(Strategy):
     ) -> Iterable[Message]:
         if server_round < self.scenario.model.rounds:
             return []
-        asked = self.roll.ask("query", {node: {"models": self.models} for node in self.homes})
-        replies = grid.send_and_receive(asked, timeout=self.scenario.federation.deadline_s)
-        answers = self.roll.answers(replies, lambda reply: read_labels(reply, self.models))
-        dates_of = {home.id: answers[node].dates for node, home in self.homes.items()}
-        self.calendar = played_days(dates_of, self.scenario.data.held_out)
-        aligned = [
-            self.calendar.align(i, answers[node].labels.T, ABSENT).T
-            for i, node in enumerate(self.homes)
-        ]
-        terms = [
-            answers[n].terms.on(r) for n, r in zip(self.homes, self.calendar.rows, strict=True)
-        ]
-        alpha = np.array(per_home(self.scenario, "centre.alpha", len(terms)))
-        scheduler = Scheduler(self.scenario.centre, alpha, terms, self.calendar.present)
-        plans = [
-            scheduler.plan(model, labels)
-            for model, labels in zip(self.models, np.stack(aligned, axis=1), strict=True)
-        ]
+        return self.ask_for_bills(Planning(self.scenario, self.roll, grid, self.models))
+
+    def ask_for_bills(self, planning: Planning) -> list[Message]:
+        plans, self.calendar = list(planning.plans()), planning.calendar
         self.charging_kw = np.stack([plan.charging_kw for plan in plans])
         self.believed_peak_kw = float(np.mean([mean_peak(plan.believed_kw) for plan in plans]))
-        dates = self.calendar.dates.astype(np.int64)
         schedules = {
-            node: {"dates": dates[here], "charging_kw": self.charging_kw[:, i, here]}
-            for i, (node, here) in enumerate(zip(self.homes, self.calendar.present, strict=True))
+            node: planning.schedule_of(home, self.charging_kw[:, home])
+            for home, node in enumerate(self.homes)
         }
         return self.roll.ask("evaluate", schedules)
 
@@ -98,6 +85,8 @@ class ChargingStrategy(Strategy):
             "realised_peak_kw": None,
             "model": self.models.mean(axis=0).tolist(),
             "days_played": len(self.calendar.dates),
+            "left_out": self.roll.left_out,
+            **self.extras,
         }
         self.result = Federated(
             summary,

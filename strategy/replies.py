@@ -33,6 +33,14 @@ class Labels:
     terms: Terms
 
 
+@dataclass(frozen=True)
+class Trials:
+    reports: Floats
+    """(trials, 1 or draws, clusters, slots). When `done`, the one that the home keeps."""
+    done: bool
+    moved: bool
+
+
 def read_report(reply: Message, scenario: Scenario) -> Report:
     reports = _array(reply, "reports", (None, scenario.model.clusters, scenario.data.slots))
     if len(reports) not in (1, scenario.noise.draws):
@@ -41,6 +49,8 @@ def read_report(reply: Message, scenario: Scenario) -> Report:
     if len(shares) not in (1, len(reports)) or shares.min() < 0:
         raise BadReply("its rows' weights are out of range")
     shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    if _array(reply, "held_out", ()) != scenario.data.held_out:
+        raise BadReply("it holds out other days than the centre")
     if (days := _array(reply, "days", (), whole=True)) < 1:
         raise BadReply("its weight is out of range")
     named = reply.content.config_records.get("home")
@@ -70,6 +80,13 @@ def _terms(reply: Message, days: int, slots: int) -> Terms:
     if len(weights) not in (1, days) or norm < 1 or abs(delta) > 1:
         raise BadReply("its cost is of no known form")
     return Terms(need, np.minimum(limit_kw, need), weights, norm, int(delta))
+
+
+def read_trials(reply: Message, reports: Floats, most: int) -> Trials:
+    trials = _array(reply, "reports", (None, None, *reports.shape[2:]))
+    if not 0 < len(trials) <= most or trials.shape[1] not in (1, len(reports)):
+        raise BadReply("it sent the wrong number of trials")
+    return Trials(trials, bool(_array(reply, "done", ())), bool(_array(reply, "moved", ())))
 
 
 def read_cost(reply: Message) -> float:

@@ -5,7 +5,7 @@ from flwr.supercore.task_identity import TaskIdentity
 
 import client_app
 from server_app.main import federate
-from stratfed.centre.job import Job, Member, public_part
+from stratfed.centre.job import Member, job_of
 from stratfed.engines.simulation import with_realised_peak
 from stratfed.home.shard import shard_bytes
 
@@ -36,5 +36,5 @@ class LocalGrid:
     def run(self):
         homes = self.game.homes
         roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
-        result = federate(self, Job(scenario=public_part(self.game.scenario), roster=roster))
+        result = federate(self, job_of(self.game.scenario, roster, len(roster)))
         return with_realised_peak(result, homes).summary

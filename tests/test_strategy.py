@@ -1,11 +1,14 @@
 """The real apps without the engine: every message can be read and altered."""
 
 import logging
+from threading import Event
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from flwr.app import Array
 
+from server_app.timely import TimelyGrid
 from stratfed.home.home import Home
 from stratfed.scenario import RunError
 from tests.helpers import awkward_meters, game_on, numbers
@@ -66,6 +69,26 @@ FAULTS = {
 def test_a_bad_reply_fails_the_run_by_name(tmp_path, cause):
     with pytest.raises(RunError, match=f"'h1'.*{cause}"):
         LocalGrid(game_on(awkward_meters()), tmp_path, FAULTS[cause]).run()
+
+
+@pytest.mark.parametrize("cause", FAULTS)
+def test_with_a_quorum_the_others_carry_on(tmp_path, cause):
+    meters = awkward_meters()
+    game = game_on(meters, federation__quorum=2, centre__alpha=[1, 7, 1])
+    result = LocalGrid(game, tmp_path, FAULTS[cause]).run()
+    assert cause in result["left_out"]["h1"]
+    assert numbers(result) == pytest.approx(played(game_on(meters[::2], centre__alpha=1)), 1e-10)
+
+
+def test_an_exchange_ends_on_time_when_a_pull_blocks():
+    never = Event()
+    grid = SimpleNamespace(
+        get_node_ids=list,
+        push_messages=lambda messages: messages,
+        pull_messages=lambda ids: never.wait() if ids == ["half uploaded"] else ids,
+    )
+    assert TimelyGrid(grid).send_and_receive(["half uploaded", "whole"], timeout=1) == ["whole"]
+    never.set()
 
 
 def test_an_inflated_weight_is_capped(tmp_path):

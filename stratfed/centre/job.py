@@ -9,20 +9,42 @@ import numpy as np
 from pydantic import BaseModel
 
 from stratfed.arrays import Dates, Floats
-from stratfed.scenario import RunError, Scenario
+from stratfed.scenario import InputError, RunError, Scenario
 from stratfed.scenario.schema import Data, Noise
+
+FORMAT = 1
 
 
 class Member(BaseModel):
     id: str
     max_days: int
     """The most weight its report may carry."""
+    node: int | None = None
+    """In deployment, the node that its key authenticates."""
 
 
 class Job(BaseModel):
     scenario: Scenario
     roster: list[Member] | None
     """None under plain `flwr run`, where the homes name themselves."""
+    quorum: int | None = None
+
+    @property
+    def patience_s(self) -> float:
+        """The longest that its deadlines let a run take, if every home that may drop out does."""
+        federation, homes = self.scenario.federation, len(self.roster or [])
+        exchanges = (self.scenario.model.rounds + 3) * (homes - (self.quorum or homes) + 1)
+        exchanges += 2 * federation.max_exchanges * (federation.learning_rounds > 0)
+        return exchanges * federation.deadline_s
+
+
+def job_of(scenario: Scenario, roster: list[Member], usual_quorum: int) -> Job:
+    quorum = scenario.federation.quorum or usual_quorum
+    if quorum > len(roster):
+        raise InputError(f"federation.quorum is {quorum}, above the {len(roster)} homes. Lower it.")
+    if scenario.federation.learning_rounds and scenario.model.rounds > 1:
+        raise InputError("model.rounds must be 1 while homes learn live.")
+    return Job(scenario=public_part(scenario), roster=roster, quorum=quorum)
 
 
 def public_part(scenario: Scenario) -> Scenario:
@@ -51,7 +73,7 @@ class Federated:
     def save(self, folder: Path) -> None:
         arrays: dict[str, Any] = {k: v for k, v in vars(self).items() if k != "summary"}
         np.savez(folder / "arrays.npz", **arrays)
-        _finish(folder, self.summary)
+        _finish(folder, {"format": FORMAT} | self.summary)
 
     @staticmethod
     def load(folder: Path) -> "Federated | None":
@@ -59,6 +81,7 @@ class Federated:
         if not (folder / "result.json").exists():
             return None
         summary = json.loads((folder / "result.json").read_text())
+        summary.pop("format", None)
         if "failure" in summary:
             raise RunError(summary["failure"])
         with np.load(folder / "arrays.npz") as arrays:

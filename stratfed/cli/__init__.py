@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from stratfed.cli.options import Address, AsJson, Data, Out, Settings, Source, Workers
+from stratfed.cli import deploy
+from stratfed.cli.options import Address, AsJson, Data, Learn, Out, Settings, Source, Workers
 from stratfed.cli.terminal import Terminal
 
 app = typer.Typer(
@@ -13,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they print local variables, which hold readings
 )
+app.add_typer(deploy.app, name="deploy")
 
 
 @app.command()
@@ -37,6 +39,7 @@ def run(
     data: Data = None,
     out: Out = None,
     settings: Settings = None,
+    learn: Learn = False,
     as_json: AsJson = False,
 ) -> None:
     """Run one federation on Flower's simulation engine, with the scenario's noise."""
@@ -44,7 +47,7 @@ def run(
         from stratfed.cli.run import run
         from stratfed.engines.simulation import simulate
 
-        run(terminal.scenario(scenario, data, settings), out, simulate, terminal)
+        run(terminal.scenario(scenario, data, settings, learn), out, simulate, terminal)
 
 
 @app.command()

@@ -17,4 +17,5 @@ Address = Annotated[
 Workers = Annotated[
     int | None, Option(min=1, help="Ray workers. Omitted: one per core, or none for a small job.")
 ]
+Learn = Annotated[bool, Option("--learn", help="Let homes adjust their noise from their bills.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]

@@ -39,7 +39,8 @@ def solve(scenario: Scenario, out: Path | None, confirm: bool, terminal: Termina
 
 def _difference_on_flower(game: Game, profile: Profile) -> float:
     noise = game.scenario.noise.model_copy(update={"mean_kw": profile.noise_kw.tolist()})
-    scenario = game.scenario.model_copy(update={"noise": noise})
+    once = game.scenario.federation.model_copy(update={"learning_rounds": 0, "quorum": None})
+    scenario = game.scenario.model_copy(update={"noise": noise, "federation": once})
     homes = build_homes(scenario, [home.meter for home in game.homes])
     theirs = _numbers(simulate(scenario, homes).summary)
     ours = _numbers(profile.outcome.as_json(game.ids))

@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     from stratfed.scenario import Scenario
 
 LOG_EVERY_S = 2.0
+LEARNING_ROUNDS = 8
 
 
 class Terminal:
     """A context manager that turns our errors into one line and an exit status."""
 
-    def __init__(self, as_json: bool) -> None:
+    def __init__(self, as_json: bool = False) -> None:
         from rich.console import Console
 
         self.as_json = as_json
@@ -52,13 +53,30 @@ class Terminal:
             self.say(f"Error: {message}")
             raise typer.Exit(2 if isinstance(error, InputError) else 1)
 
-    def scenario(self, source: str, data: Path | None, settings: list[str] | None) -> "Scenario":
-        from stratfed.scenario.loading import load_scenario, parse_setting
+    def scenario(
+        self, source: str, data: Path | None, settings: list[str] | None, learn: bool = False
+    ) -> "Scenario":
+        from stratfed.scenario.loading import changed, load_scenario
 
-        overrides = dict(map(parse_setting, settings or []))
-        scenario = load_scenario(source, overrides | ({"data.path": data} if data else {}))
+        scenario = load_scenario(source, self.overrides(data, settings))
         self.source = source
+        if learn and not scenario.federation.learning_rounds:
+            return changed(scenario, {"federation.learning_rounds": LEARNING_ROUNDS})
         return scenario
+
+    def centre_scenario(self, folder: Path, settings: list[str] | None) -> "Scenario":
+        from stratfed.scenario import InputError
+
+        for key in self.overrides(None, settings):
+            if not key.startswith(("centre.", "federation.")):
+                raise InputError(f"--set {key}: the homes hold that key. Edit their scenario.toml.")
+        return self.scenario(str(folder / "scenario.toml"), None, settings)
+
+    @staticmethod
+    def overrides(data: Path | None, settings: list[str] | None) -> dict[str, Any]:
+        from stratfed.scenario.loading import parse_setting
+
+        return dict(map(parse_setting, settings or [])) | ({"data.path": data} if data else {})
 
     def say(self, text: str) -> None:
         self.console.print(_printable(text), emoji=False)

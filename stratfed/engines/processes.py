@@ -73,7 +73,8 @@ class Process:
         """`scratch` is removed when the program is stopped, even if this process was killed."""
         self.name, self.log = Path(command[0]).name, log
         keeper = [sys.executable, "-P", "-m", "stratfed.engines.keeper", grace_s, scratch or ""]
-        with log.open("ab") as output:
+        log.parent.mkdir(exist_ok=True)
+        with log.open("wb") as output:
             self.keeper = subprocess.Popen(
                 [str(part) for part in [*keeper, *command]],
                 stdin=subprocess.PIPE,
@@ -116,6 +117,15 @@ def wait_for(
         if time.monotonic() > deadline:
             raise RunError(f"Gave up waiting for {what} after {seconds:.0f} s.")
         time.sleep(POLL_S)
+
+
+def store(path: Path, content: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
 
 
 def free_port() -> int:

@@ -7,7 +7,8 @@ from typing import Any
 
 import ray
 
-from stratfed.engines.tasks import Function, Order, store
+from stratfed.engines.processes import store
+from stratfed.engines.tasks import Function, Order
 
 
 @ray.remote(num_cpus=1, max_retries=10)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from stratfed.centre.calendar import played_days
-from stratfed.centre.job import Federated, Job, Member, public_part
+from stratfed.centre.job import Federated, Member, job_of
 from stratfed.engines.control import START_S, Control
 from stratfed.engines.processes import Process, free_port, is_listening, scratch_folder, wait_for
 from stratfed.home.home import Home
@@ -15,10 +15,9 @@ from stratfed.scenario import Scenario
 
 
 def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
-    # Bad input should fail before Flower starts.
-    played_days({home.id: home.meter.dates for home in homes}, scenario.data.held_out)
+    check_days(scenario, homes)
     roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
-    job = Job(scenario=public_part(scenario), roster=roster)
+    job = job_of(scenario, roster, usual_quorum=len(roster))
     with scratch_folder() as scratch:
         port, shards, out = free_port(), scratch / "shards", scratch / "out"
         control = Control(scratch, port)
@@ -34,8 +33,12 @@ def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
             size = f"num-supernodes={len(homes)} init-args-num-cpus={workers}"
             options = "--federation-config", f"{size} client-resources-num-cpus=1"
             run_id = control.submit(job, out, *options, shards=shards)
-            patience = START_S + (3 + scenario.model.rounds) * scenario.federation.deadline_s
-            return with_realised_peak(control.result(run_id, out, patience, link), homes)
+            return with_realised_peak(control.result(run_id, out, job.patience_s, link), homes)
+
+
+def check_days(scenario: Scenario, homes: list[Home]) -> None:
+    """Bad input should fail before Flower starts."""
+    played_days({home.id: home.meter.dates for home in homes}, scenario.data.held_out)
 
 
 def with_realised_peak(result: Federated, homes: list[Home]) -> Federated:
@@ -43,8 +46,7 @@ def with_realised_peak(result: Federated, homes: list[Home]) -> Federated:
     from stratfed.centre.schedule import mean_peak
 
     load_kw = np.zeros(result.feeder_charging_kw.shape[1:])
-    for home in homes:
-        meter = home.meter
+    for meter in (home.meter for home in homes if home.id not in result.summary["left_out"]):
         load_kw[np.isin(result.dates, meter.dates)] += meter.load_kw[
             np.isin(meter.dates, result.dates)
         ]

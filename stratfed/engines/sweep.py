@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pyarrow import parquet
 
-from stratfed.engines.tasks import Cluster, run_tasks, store
+from stratfed.engines.processes import store
+from stratfed.engines.tasks import Cluster, run_tasks
 from stratfed.game.sweep.table import FORMAT, Tabulator
 from stratfed.scenario import InputError
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from stratfed.engines.processes import Process, private_environment, scratch_folder, wait_for
+from stratfed.engines.processes import Process, private_environment, scratch_folder, store, wait_for
 from stratfed.game.threads import all_cores
 from stratfed.scenario import InputError, RunError
 
@@ -67,15 +67,6 @@ def run_tasks(
     if not own_host:
         cluster = Cluster(None, min(cluster.workers or all_cores(), len(todo)))
     _run_on_ray(Order(function, shared, todo, cluster, own_host), finished)
-
-
-def store(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def _run_on_ray(order: Order, finished: Callable[[], bool]) -> None:

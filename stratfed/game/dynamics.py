@@ -14,7 +14,7 @@ import numpy as np
 
 from stratfed.arrays import Floats
 from stratfed.game.game import Game
-from stratfed.game.players import Player
+from stratfed.scenario.players import Player
 
 Progress = Callable[[str], None]
 Ending = Literal["equilibrium", "cycle", "unsettled"]

@@ -10,10 +10,10 @@ from stratfed.arrays import Flags, Floats
 from stratfed.game.dynamics import MANY_PLAYERS, Progress, Run, settle
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
-from stratfed.game.players import Player, players_of
+from stratfed.scenario.players import Player, players_of
 
 SAME = 1e-3
-"""Costs within this share of what is at stake are equal, and so are peaks within this share."""
+"""Peaks within this share are equal."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def solve(game: Game, progress: Progress = lambda text: None) -> Solution:
             settle(fitted, order, start, lambda text: progress(f"Start {len(runs) + 1}, {text}"))
         )
     equilibria: list[Profile] = []
-    margin = SAME * game.at_stake + game.tolerance
+    margin = game.tolerance / game.weights
     for run in (run for run in runs if run.ending == "equilibrium"):
         profile = _profile(game, players, run)
         if not any(_alike(profile.outcome, known.outcome, margin) for known in equilibria):

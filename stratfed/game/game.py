@@ -14,11 +14,10 @@ from stratfed.game.outcome import Detail, Outcome
 from stratfed.game.stepwise import Stepwise
 from stratfed.game.threads import all_cores, map_batches
 from stratfed.home.home import Home, load_homes
-from stratfed.home.search import Reply, Space, best_reply, space_of
+from stratfed.home.search import Reply, Space, best_reply, space_of, tolerance_of
 from stratfed.scenario import InputError, Scenario
 
 BATCH_BYTES = 2**21
-TOLERANCE_FLOOR = 1e-12
 STEPWISE_SLOWDOWN = 50
 
 
@@ -64,14 +63,9 @@ class Game:
         return self.steps.least_costs()
 
     @cached_property
-    def at_stake(self) -> Floats:
-        return np.abs(self.truthful.cost - np.nan_to_num(self.least_cost))
-
-    @cached_property
     def tolerance(self) -> Floats:
         """(homes,): the least gain that counts."""
-        floor = TOLERANCE_FLOOR * np.maximum(1, np.abs(self.truthful.cost))
-        return np.maximum(self.scenario.search.tolerance * self.at_stake * self.weights, floor)
+        return tolerance_of(self.scenario, self.truthful.cost, self.least_cost, self.weights)
 
     def tolerance_of(self, homes: Sequence[int] | Ints) -> float:
         """For a coalition's mean cost. The weights in it add up, as its reach does."""

@@ -8,7 +8,7 @@ import numpy as np
 from stratfed.arrays import Floats, Ints
 from stratfed.centre.calendar import Calendar
 from stratfed.centre.schedule import ABSENT, Scheduler, mean_peak
-from stratfed.home.cost import daily_cost, least_bill
+from stratfed.home.cost import daily_cost
 from stratfed.home.home import Home
 from stratfed.scenario import Scenario
 from stratfed.scenario.schema import Centre
@@ -59,13 +59,11 @@ class Stepwise:
 
     def least_costs(self) -> Floats:
         """(homes,): each one's cost if it scheduled itself; NaN for a user's own cost."""
-        if self.scenario.clients.cost:
-            return np.full(len(self.homes), np.nan)
         costs = []
         for home, rows in self._played_rows():
             terms, load_kw = home.terms.on(rows), home.meter.load_kw[rows]
-            if terms.norm == 1:
-                costs.append(least_bill(terms, load_kw))
+            if terms.norm == 1 or self.scenario.clients.cost:
+                costs.append(home.least_bill(home.meter.dates[rows]))
             else:
                 selfish = Scheduler(Centre(weights=0), np.ones(1), [terms], rows[None] >= 0)
                 plan = selfish.plan(load_kw, np.arange(len(rows))[None])

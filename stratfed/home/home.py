@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from stratfed.arrays import Dates, Floats, Ints
-from stratfed.home.cost import daily_cost
+from stratfed.home.cost import daily_cost, least_bill
 from stratfed.home.model import cluster_means, fit_representatives
 from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
 from stratfed.meters import Meter, load_meters
@@ -59,10 +59,11 @@ class Home:
         rows = [cluster_means(days, *pair, min_days) for pair in zip(labels, models, strict=True)]
         return np.stack(rows), (labels[..., None] == np.arange(models.shape[1])).mean(axis=1)
 
-    def report(self, true: Floats | None = None) -> Floats:
+    def report(self, true: Floats | None = None, mean_kw: Floats | None = None) -> Floats:
         """(draws, clusters, slots), from its representatives or a later round's rows."""
         true = self.representatives if true is None else true
-        return reporter(self.scenario)(true, self.mean_kw + self.draws_kw, self.floor_kw)
+        mean_kw = self.mean_kw if mean_kw is None else mean_kw
+        return reporter(self.scenario)(true, mean_kw + self.draws_kw, self.floor_kw)
 
     def label(self, models: Floats) -> Ints:
         """(models, days): the nearest row for each of this home's days."""
@@ -80,6 +81,12 @@ class Home:
             costs = [self._own_cost(dates.shape, one, load_kw, price) for one in each]
             return np.reshape(costs, charging_kw.shape[:-1])
         return daily_cost(self.terms.on(rows), charging_kw, load_kw)
+
+    def least_bill(self, dates: Dates) -> float:
+        """What it would pay by scheduling itself; NaN unless its cost is a bill."""
+        rows = np.searchsorted(self.meter.dates, dates)
+        is_a_bill = self.terms.norm == 1 and not self._own_cost
+        return least_bill(self.terms.on(rows), self.meter.load_kw[rows]) if is_a_bill else np.nan
 
     @cached_property
     def _own_cost(self) -> Callable[..., Floats] | None:

@@ -8,10 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
 from stratfed.home.home import Home
 from stratfed.meters.tariffs import scaled_to_unit
+from stratfed.scenario import Scenario
 
 CostOf = Callable[[Floats], Floats]
 """From candidate noise means (candidates, ...) to their costs (candidates,)."""
@@ -71,6 +73,15 @@ def space_of(homes: list[Home], weight: float) -> Space:
     if noise.per_representative:
         starts = np.repeat(starts[:, None], homes[0].scenario.model.clusters, axis=1)
     return Space(noise.bound_kw, euclidean, starts, space.steps * noise.bound_kw, weight > SMALL)
+
+
+def tolerance_of(
+    scenario: Scenario, truthful: ArrayLike, least: ArrayLike, weight: ArrayLike
+) -> Floats:
+    """The least gain that counts: a share of what is at stake, times the home's weight."""
+    at_stake = np.abs(np.subtract(truthful, np.nan_to_num(least)))
+    floor = 10 * ROUNDING * np.maximum(1, np.abs(truthful))
+    return np.maximum(scenario.search.tolerance * at_stake * np.asarray(weight), floor)
 
 
 def threshold_lies(price: Floats, most: int) -> Floats:

@@ -9,7 +9,7 @@ from stratfed.meters import Meter
 from stratfed.scenario import Scenario
 
 
-def shard_bytes(home: Home) -> bytes:
+def shard_bytes(home: Home, fitted: bool = False) -> bytes:
     buffer = BytesIO()
     np.savez(
         buffer,
@@ -18,6 +18,7 @@ def shard_bytes(home: Home) -> bytes:
         dates=home.meter.dates,
         load_kw=home.meter.load_kw,
         price=home.price,
+        representatives=home.representatives if fitted else [],
     )
     return buffer.getvalue()
 
@@ -25,4 +26,7 @@ def shard_bytes(home: Home) -> bytes:
 def load_shard(content: bytes) -> Home:
     with np.load(BytesIO(content)) as shard:
         meter = Meter(str(shard["id"]), shard["dates"], shard["load_kw"])
-        return Home(Scenario.model_validate_json(str(shard["scenario"])), meter, shard["price"])
+        home = Home(Scenario.model_validate_json(str(shard["scenario"])), meter, shard["price"])
+        if len(rows := shard["representatives"]):
+            home.representatives = rows
+        return home

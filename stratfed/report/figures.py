@@ -61,3 +61,18 @@ def bills_and_peaks(outcomes: dict[str, dict[str, Any]]) -> Figure:
     peaks.set(xticks=[0, 1], xticklabels=["Believed", "Realised"], ylabel="Mean daily peak (kW)")
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure
+
+
+def learning_path(ids: list[str], learning: dict[str, Any]) -> Figure:
+    figure, (panel,) = panels()
+    path = [*learning["path"], learning["path"][-1] | {"exchanges": learning["exchanges"]}]
+    for home, colour in zip(range(len(ids)), COLOURS, strict=False):
+        points = np.array([(step["exchanges"], step["costs"][home]) for step in path])
+        panel.step(*points.T, where="post", color=colour, label=f"Home {plain(ids[home])}")
+        if solved := learning.get("solved"):
+            panel.axhline(solved["costs"][home], color=colour, ls=":")
+    if "solved" in learning:
+        panel.plot([], color=GREY, ls=":", label="From solve")
+    panel.set(xlabel="Exchanges", ylabel="Cost per day")
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure

@@ -1,27 +1,18 @@
-"""The results of `solve` and `run`: summary lines, schedules and the page."""
+"""The result of `solve`: summary lines, schedules and the page."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
-from stratfed.arrays import Dates, Floats
-from stratfed.centre.job import Federated
 from stratfed.game.equilibrium import Solution
 from stratfed.game.game import Game
-from stratfed.game.players import players_of
-from stratfed.home.home import Home
-from stratfed.report import figures
 from stratfed.report.folder import ResultFolder
 from stratfed.report.page import Section, write_page
+from stratfed.report.sections import home_sections, home_table, outcome_section
 from stratfed.report.tables import write_schedules
 from stratfed.report.wording import change, setting
-from stratfed.scenario import Scenario
+from stratfed.scenario.players import players_of
 
-PEAKS = (
-    "The believed peak is the centre's estimate. The realised peak uses the true readings. "
-    "Each is the mean over days of the day's highest total load, charging included."
-)
 SHARED_INTEREST = (
     "With one tariff and feeder scope all bills move together: honest homes gain as much as "
     "liars, and the best equilibrium is the homes' social optimum."
@@ -65,34 +56,11 @@ def write_solution(
         "mean regret, and honest homes do not search."
     )
     sections = [
-        _outcome_section({key: value.as_json(game.ids) for key, value in outcomes.items()}),
-        *_home_sections(game.homes, dates, charging, detail.reports),
-        Section("Each home", [searched], table=_table(game.ids, columns)),
+        outcome_section({key: value.as_json(game.ids) for key, value in outcomes.items()}),
+        *home_sections(game.homes, dates, charging, detail.reports),
+        Section("Each home", [searched], table=home_table(game.ids, columns)),
     ]
     write_page(folder.draft / "report.html", "Does lying pay?", lines, sections)
-    return lines
-
-
-def write_run(
-    folder: ResultFolder, scenario: Scenario, homes: list[Home], result: Federated
-) -> list[str]:
-    summary, present = result.summary, np.isfinite(result.charging_kw[..., 0])
-    ids = [home["id"] for home in summary["homes"]]
-    costs = np.array([home["cost"] for home in summary["homes"]])
-    write_schedules(folder.draft / "schedules.csv", ids, result.dates, present, result.charging_kw)
-    lines = [
-        setting(scenario, len(ids), len(result.dates)),
-        f"Mean cost per day: {costs.mean():.3f}",
-        f"Believed peak: {summary['believed_peak_kw']:.2f} kW",
-        f"Realised peak: {summary['realised_peak_kw']:.2f} kW",
-    ]
-    charging = {"this run": result.feeder_charging_kw.mean(axis=(0, 1))}
-    sections = [
-        _outcome_section({"this run": summary}),
-        *_home_sections(homes, result.dates, charging, result.reports),
-        Section("Each home", table=_table(ids, {"Cost per day": costs})),
-    ]
-    write_page(folder.draft / "report.html", "One federation", lines, sections)
     return lines
 
 
@@ -138,37 +106,3 @@ def _solution_lines(game: Game, solution: Solution, name: str) -> list[str]:
     if len(game.ids) > 1 and game.shared_interest:
         lines.append(SHARED_INTEREST)
     return lines
-
-
-def _outcome_section(outcomes: dict[str, dict[str, Any]]) -> Section:
-    return Section("Bills and peaks", [PEAKS], figures.bills_and_peaks(outcomes))
-
-
-def _home_sections(
-    homes: list[Home], dates: Dates, charging_kw: dict[str, Floats], reports: Floats
-) -> list[Section]:
-    load_kw = sum(
-        home.meter.load_kw[np.isin(home.meter.dates, dates)].sum(axis=0) for home in homes
-    )
-    price = np.mean([home.price.mean(axis=0) for home in homes], axis=0)
-    first = homes[: figures.MOST_HOMES]
-    true = np.stack([home.representatives for home in first])
-    return [
-        Section(
-            "Load and charging against price",
-            ["The feeder's mean day, and the homes' mean price."],
-            figures.load_and_price(np.divide(load_kw, len(dates)), charging_kw, price),
-        ),
-        Section(
-            "True and reported representatives",
-            ["A home gains by making its cheap slots look empty. These are the first homes."],
-            figures.representatives([home.id for home in first], true, reports),
-        ),
-    ]
-
-
-def _table(ids: list[str], columns: dict[str, Floats]) -> list[list[str]]:
-    rows = [
-        [home, *(f"{values[i]:.4g}" for values in columns.values())] for i, home in enumerate(ids)
-    ]
-    return [["Home", *columns], *rows]

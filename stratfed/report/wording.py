@@ -7,9 +7,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + "s" * (count != 1)
 
 
-def setting(scenario: Scenario, homes: int, days: int) -> str:
+def setting(scenario: Scenario, homes: int, days: int, deployed: bool = False) -> str:
     path = scenario.data.path
-    who = f"{counted(homes, 'home')} from {path.name}" if path else counted(homes, "synthetic home")
+    kind = "deployed home" if deployed else "home" if path else "synthetic home"
+    who = counted(homes, kind) + (f" from {path.name}" if path else "")
     day = "held-out day" if scenario.data.held_out else "day"
     return (
         f"{who}, {counted(days, day)} played, {counted(scenario.data.slots, 'slot')}, "

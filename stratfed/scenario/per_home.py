@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from stratfed.scenario.errors import InputError
+from stratfed.scenario.players import players_of
 from stratfed.scenario.schema import Scenario
 
 
@@ -55,26 +56,14 @@ def per_slot(value: Any, key: str, slots: int) -> Any:
     return value if _is_list(value) else [value] * slots
 
 
-def place_of(home: int | str, ids: list[str], key: str) -> int:
-    """A home's place, from its place or its id."""
-    if home in ids:
-        return ids.index(str(home))
-    if isinstance(home, int) and home < len(ids):
-        return home
-    raise InputError(
-        f"{key} names home {home!r}, which is not there. Give a place from 0 to {len(ids) - 1}, "
-        f"or an id in quotes such as {ids[0]!r}."
-    )
-
-
 def narrowed(scenario: Scenario, ids: list[str]) -> list[Scenario]:
     """A scenario for each home that holds its own values and nobody else's."""
     values = {key: per_home(scenario, key, len(ids)) for key in _LISTS_HOMES}
-    scenarios = []
+    scenarios, lying = [], {home for player in players_of(scenario, ids) for home in player}
     for index, home in enumerate(ids):
         updates: dict[str, dict[str, Any]] = {
             "data": {"homes": [home]},
-            "clients": {"price_mix": [], "honest": [], "coalition": []},
+            "clients": {"price_mix": [], "honest": [] if index in lying else [0], "coalition": []},
         }
         for key, column in values.items():
             table, name = key.split(".")

@@ -175,6 +175,12 @@ class Sweep(Table):
 class Federation(Table):
     deadline_s: Annotated[Amount, Field(gt=0)] = 120.0
     """Seconds the centre waits for homes to join, and for each exchange."""
+    quorum: Count | None = None
+    """The fewest homes that make a run. Omitted: all in simulation, two thirds in deployment."""
+    learning_rounds: Annotated[Index, Field(le=1000)] = 0
+    """The most turns that each home gets to adjust its noise from its bills. `--learn` sets 8."""
+    max_exchanges: Count = 2000
+    """Learning stops after this many exchanges."""
 
 
 class Scenario(Table):

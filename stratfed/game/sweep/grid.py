@@ -16,7 +16,8 @@ from stratfed.game.game import Game
 from stratfed.home.search import heuristic_direction
 from stratfed.scenario import InputError, Scenario, schema
 from stratfed.scenario.loading import changed, keys_of, nearest_key
-from stratfed.scenario.per_home import PER_HOME_KEYS, per_home, place_of
+from stratfed.scenario.per_home import PER_HOME_KEYS, per_home
+from stratfed.scenario.players import place_of
 
 MAX_PROFILES = 50_000_000
 MAX_CELLS = 10_000

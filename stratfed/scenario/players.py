@@ -1,7 +1,7 @@
 """Who chooses a noise: each home alone, a coalition together, and honest homes not at all."""
 
-from stratfed.scenario import InputError, Scenario
-from stratfed.scenario.per_home import place_of
+from stratfed.scenario.errors import InputError
+from stratfed.scenario.schema import Scenario
 
 Player = list[int]
 """The places of the homes that share one noise."""
@@ -22,6 +22,18 @@ def players_of(scenario: Scenario, ids: list[str]) -> list[Player]:
     taken = honest | coalition
     alone = [[place] for place in places if place not in taken]
     return sorted([*alone, sorted(coalition)] if coalition else alone)
+
+
+def place_of(home: int | str, ids: list[str], key: str) -> int:
+    """A home's place, from its place or its id."""
+    if home in ids:
+        return ids.index(str(home))
+    if isinstance(home, int) and home < len(ids):
+        return home
+    raise InputError(
+        f"{key} names home {home!r}, which is not there. Give a place from 0 to {len(ids) - 1}, "
+        f"or an id in quotes such as {ids[0]!r}."
+    )
 
 
 def _chosen(homes: float | list[int | str], order: list[int], ids: list[str], key: str) -> set[int]:

@@ -1,0 +1,140 @@
+"""`stratfed deploy`. Each command imports its own work, so that `--help` is quick."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from stratfed.cli.options import AsJson, Data, Learn, Out, Settings, Source
+from stratfed.cli.terminal import Terminal
+
+app = Typer(help="Run the federation as separate processes.", no_args_is_help=True)
+Centre = Annotated[Path, Argument(help="The centre's folder.", resolve_path=True)]
+NewFolder = Annotated[Path, Option(help="The folder to write.", resolve_path=True)]
+HomeId = Annotated[str, Option("--id", help="The home's name on the roster.")]
+
+
+@app.command()
+def local(
+    scenario: Source = "default",
+    data: Data = None,
+    out: Out = None,
+    settings: Settings = None,
+    learn: Learn = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start a centre and every home on this machine, run the scenario, and stop them."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.run import run
+        from stratfed.engines.deploy.runs import deploy_locally
+
+        run(terminal.scenario(scenario, data, settings, learn), out, deploy_locally, terminal)
+
+
+@app.command()
+def init(
+    address: Annotated[str, Option(metavar="HOST:PORT", help="Where homes reach the centre.")],
+    out: NewFolder,
+    scenario: Source = "default",
+    data: Data = None,
+    settings: Settings = None,
+    learn: Learn = False,
+    homes: Annotated[bool, Option(help="Write a folder for each home in the data.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Write the centre's folder, an invitation, and a folder for each home."""
+    with Terminal(as_json) as terminal:
+        from stratfed.engines.deploy.folders import write_deployment
+        from stratfed.home.home import load_homes
+
+        loaded = terminal.scenario(scenario, data, settings, learn)
+        members = load_homes(loaded) if homes else []
+        terminal.left_out([home.meter for home in members])
+        write_deployment(out, loaded, members, address)
+        folders = {home.id: str(out / f"home-{n}") for n, home in enumerate(members, 1)}
+    result = {"centre": str(out / "centre"), "invitation": str(out / "invitation")}
+    lines = [f"{role.capitalize()}: {path}" for role, path in result.items()]
+    lines += [f"Home {home}: {path}" for home, path in folders.items()]
+    terminal.finish(lines, result | {"homes": folders})
+
+
+@app.command()
+def join(
+    invitation: Annotated[Path, Argument(help="The centre's invitation folder.")],
+    home: HomeId,
+    data: Annotated[Path, Option(help="This home's meter data.")],
+    out: NewFolder,
+    settings: Settings = None,
+) -> None:
+    """Make a home's own folder and key. Only home.pub goes to the centre."""
+    with Terminal() as terminal:
+        from stratfed.engines.deploy.folders import join
+
+        days = join(invitation, out, home, terminal.overrides(data, settings))
+    terminal.finish([f"Send {out / 'home.pub'} to the centre. This home has {days} days."], {})
+
+
+@app.command()
+def admit(
+    folder: Centre,
+    home: HomeId,
+    key: Annotated[Path, Option(help="The home's home.pub.")],
+    max_days: Annotated[int, Option(min=1, help="The most weight its report may carry.")] = 366,
+) -> None:
+    """Put a home on the roster, or replace its key."""
+    with Terminal() as terminal:
+        from stratfed.engines.deploy.folders import admit
+        from stratfed.engines.deploy.keys import read_public_key
+        from stratfed.engines.deploy.manifest import Entry
+
+        admit(folder, Entry(id=home, max_days=max_days, public_key=read_public_key(key)))
+    terminal.finish([f"Home {home} can join from the centre's next start."], {})
+
+
+@app.command()
+def centre(folder: Centre) -> None:
+    """Serve the centre behind nginx, until stopped."""
+    with Terminal() as terminal, suppress(KeyboardInterrupt):
+        from stratfed.engines.deploy.centre import serve_centre
+
+        terminal.progress("Serving")
+        serve_centre(folder, terminal.say)
+
+
+@app.command()
+def home(folder: Annotated[Path, Argument(help="The home's folder.", resolve_path=True)]) -> None:
+    """Serve one home, until stopped."""
+    with Terminal() as terminal, suppress(KeyboardInterrupt):
+        from stratfed.engines.deploy.home import serve_home
+
+        terminal.progress("Serving")
+        serve_home(folder, terminal.say)
+
+
+@app.command()
+def submit(folder: Centre, settings: Settings = None, as_json: AsJson = False) -> None:
+    """Start a run, on the centre's host, and print its name."""
+    with Terminal(as_json) as terminal:
+        from stratfed.engines.deploy.runs import submit
+
+        name = submit(folder, terminal.centre_scenario(folder, settings))
+    terminal.finish([name], {"run": name})
+
+
+@app.command()
+def fetch(
+    folder: Centre,
+    run: Annotated[str | None, Argument(help="The run's name. Omitted: the latest.")] = None,
+    out: Out = None,
+    as_json: AsJson = False,
+) -> None:
+    """Wait for a run, and write its result."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.run import finish_run
+        from stratfed.engines.deploy.runs import fetch
+        from stratfed.report.folder import ResultFolder
+
+        with ResultFolder(out, "run") as results:
+            scenario, result = fetch(folder, run)
+            finish_run(results, scenario, None, result, terminal)

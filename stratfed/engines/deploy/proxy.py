@@ -1,0 +1,74 @@
+"""nginx in front of the SuperLink, passing only what a SuperNode needs."""
+
+import os
+import shutil
+import socket
+from contextlib import suppress
+from ipaddress import ip_address
+from pathlib import Path
+
+from stratfed.engines.processes import Process
+from stratfed.scenario import RunError
+
+ROUTES = (
+    "activate-node deactivate-node send-node-heartbeat pull-messages push-messages "
+    "get-run get-fab push-object pull-object confirm-message-received"
+)
+# Only numbers are filled in. Nothing is buffered on disk, where the workers may not write.
+CONFIG = """\
+daemon off;
+pid nginx.pid;
+error_log stderr;
+events {{ worker_connections 4096; }}
+http {{
+    access_log off;
+    server_tokens off;
+    client_body_temp_path temp; proxy_temp_path temp;
+    fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
+    client_max_body_size 16m;
+    proxy_request_buffering off;
+    proxy_buffering off;
+    proxy_http_version 1.1;
+    server {{
+        listen {interface}:{port} ssl;
+        ssl_protocols TLSv1.3;
+        ssl_certificate server.crt;
+        ssl_certificate_key server.key;
+        location / {{ return 403; }}
+{routes}
+    }}
+}}
+"""
+ROUTE = """\
+        location = /v1/fleet/{route} {{
+            if ($request_method != POST) {{ return 403; }}
+            proxy_pass https://127.0.0.1:{link_port}/v1/fleet/{route};
+        }}"""
+
+
+class Proxy:
+    """Checks what it needs at once, before anything is started."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self.interface, self.port = "127.0.0.1" if host == "localhost" else "0.0.0.0", port
+        with suppress(ValueError):
+            self.interface = host if ip_address(host).is_loopback else self.interface
+        nginx = shutil.which("nginx", path=os.environ.get("PATH", "") + ":/usr/sbin")
+        if not nginx:
+            raise RunError("The centre needs nginx. On Debian: apt install nginx-light.")
+        self.nginx = nginx
+        try:
+            socket.create_server((self.interface, port)).close()
+        except OSError as error:
+            raise RunError(
+                f"Port {port} cannot be used: {os.strerror(error.errno or 0)}."
+            ) from None
+
+    def start(self, folder: Path, scratch: Path, link_port: int, log: Path) -> Process:
+        routes = "\n".join(ROUTE.format(route=r, link_port=link_port) for r in ROUTES.split())
+        config = CONFIG.format(interface=self.interface, port=self.port, routes=routes)
+        (scratch / "nginx.conf").write_text(config)
+        for name in "server.crt", "server.key":
+            (scratch / name).symlink_to(folder / name)
+        command = [self.nginx, "-e", "stderr", "-p", str(scratch), "-c", "nginx.conf"]
+        return Process([*command], dict(os.environ), log)
