@@ -8,9 +8,9 @@ from flwr.app import Message
 from stratfed.arrays import Dates, Floats, Ints
 from stratfed.meters.terms import Terms
 from stratfed.scenario import Scenario
+from stratfed.scenario.schema import MAX_DAYS
 
 LARGEST = 1e12
-MAX_DAYS = 40_000
 
 
 class BadReply(Exception):

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from stratfed.arrays import Dates, Floats
 from stratfed.scenario import InputError, RunError, Scenario
-from stratfed.scenario.schema import Data, Noise
+from stratfed.scenario.schema import Clients, Data, Noise
 
 FORMAT = 1
 
@@ -51,7 +51,7 @@ def public_part(scenario: Scenario) -> Scenario:
     """The scenario without the homes' data, terms and noise."""
     hidden = {
         "data": Data(slots=scenario.data.slots, held_out=scenario.data.held_out),
-        "clients": Scenario().clients,
+        "clients": Clients(currency=scenario.clients.currency),
         "sweep": Scenario().sweep,
         "noise": Noise(draws=scenario.noise.draws),
     }

@@ -1,5 +1,6 @@
 """The `stratfed` command. Each command imports its own work, so that `--help` is quick."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -79,3 +80,18 @@ def paper(
         from stratfed.cli.paper import paper
 
         paper(lambda name: terminal.scenario(name, data, settings), out, terminal)
+
+
+@app.command()
+def inspect(
+    path: Annotated[Path, typer.Argument(help="A meter file, a folder, a zip or a scenario.")],
+    out: Out = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what was read from meter files, and what was left out."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.inspect import inspect
+
+        source, data = (str(path), None) if path.suffix == ".toml" else ("default", path)
+        inspect(terminal.scenario(source, data, settings), out, terminal)

@@ -19,7 +19,7 @@ def sweep(
     scenario: Scenario, out: Path | None, cluster: Cluster, export: bool, terminal: Terminal
 ) -> None:
     tabulator = Tabulator(scenario)
-    terminal.left_out(next(iter(tabulator.meters.values())))
+    terminal.left_out([home.meter for home in tabulator.game_of(0).homes])
     path = (out or Path("results", f"sweep-{tabulator.fingerprint[:10]}")).resolve()
     with claimed(path, tabulator.fingerprint):
         table_path = fill_table(tabulator, path, cluster, terminal.progress)

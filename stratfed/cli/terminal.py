@@ -93,6 +93,8 @@ class Terminal:
         if counts:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
             self.say(f"Left out {counts.total():,} home-days: {reasons}.")
+        if meters and (files := meters[0].skipped_files):
+            self.say(f"Files with no readings: {', '.join(files[:5])}{', ...' * (len(files) > 5)}")
 
     def finish(self, lines: list[str], result: dict[str, Any]) -> None:
         self.status.stop()

@@ -21,7 +21,7 @@ Ending = Literal["equilibrium", "cycle", "unsettled"]
 
 MANY_PLAYERS = 64
 COARSE = 4.0
-"""Tolerances. Among many players, gains above this are taken first."""
+"""Tolerances. Among many players, gains above this are taken first. It doubles each round."""
 LAST_MOVES = 12
 """How many smaller gains many players in conflict then take, before the run is given up."""
 STALLED_ROUNDS = 8
@@ -113,6 +113,7 @@ class Turns:
             if (state := hashlib.sha256(self.noise.round(12).tobytes()).digest()) in seen:
                 return "cycle"
             seen.add(state)
+            slack *= 2 if slack > 1 and number > 1 else 1
             if largest < closest / 2 or game.shared_interest:
                 closest, closest_round = largest, number
             if number >= min(game.scenario.search.max_rounds, closest_round + STALLED_ROUNDS):

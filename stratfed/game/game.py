@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,9 +31,11 @@ class Game:
         homes: list[Home] | None = None,
         threads: int | None = None,
         on_training_days: bool = False,
+        data: Any = None,
     ) -> None:
+        """`data` is a pandas DataFrame of readings, in place of `data.path`."""
         self.scenario = scenario
-        self.homes = homes or load_homes(scenario)
+        self.homes = homes or load_homes(scenario, data)
         self.threads = threads or all_cores()
         self.ids = [home.id for home in self.homes]
         dates, share = {home.id: home.meter.dates for home in self.homes}, scenario.data.held_out

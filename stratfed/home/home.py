@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from stratfed.home.model import cluster_means, fit_representatives
 from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
 from stratfed.meters import Meter, load_meters
 from stratfed.meters.slots import is_held_out
-from stratfed.meters.tariffs import prices_of
+from stratfed.meters.tariffs import priced
 from stratfed.meters.terms import terms_of
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.per_home import narrowed, per_slot
@@ -93,8 +94,8 @@ class Home:
         return load_plugin(self.scenario.clients.cost) if self.scenario.clients.cost else None
 
 
-def load_homes(scenario: Scenario) -> list[Home]:
-    return build_homes(scenario, load_meters(scenario.data, scenario.seed))
+def load_homes(scenario: Scenario, frame: Any = None) -> list[Home]:
+    return build_homes(scenario, load_meters(scenario.data, scenario.seed, frame))
 
 
 def build_homes(scenario: Scenario, meters: list[Meter]) -> list[Home]:
@@ -102,9 +103,7 @@ def build_homes(scenario: Scenario, meters: list[Meter]) -> list[Home]:
     plugin_files(scenario)
     per_slot(scenario.centre.weights, "centre.weights", scenario.data.slots)
     scenarios = narrowed(scenario, [meter.id for meter in meters])
-    homes = [
-        Home(*parts) for parts in zip(scenarios, meters, prices_of(scenario, meters), strict=True)
-    ]
+    homes = [Home(s, *own) for s, own in zip(scenarios, priced(scenario, meters), strict=True)]
     for home in homes:
         days = len(home.training_kw)
         for key in "clusters", "min_days":

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from stratfed.meters.meter import Meter
 from stratfed.meters.slots import to_slots
@@ -14,29 +15,39 @@ from stratfed.scenario.schema import MAX_HOMES, Data
 DEFAULT_SYNTHETIC_HOMES = 8
 
 
-def load_meters(data: Data, seed: int) -> list[Meter]:
-    """The homes chosen by `data.homes`, as mean kW in `data.slots` slots."""
+def load_meters(data: Data, seed: int, frame: Any = None) -> list[Meter]:
+    """The homes chosen by `data.homes`, as mean kW in `data.slots` slots.
+
+    A pandas `frame` stands in for `data.path`.
+    """
     if isinstance(data.homes, list):
         _check_listed_once(data.homes)
-    if data.path is None:
+    if data.path is None and frame is None:
         return [
             synthetic_meter(number, data.synthetic_days, data.slots, seed)
             for number in _synthetic_numbers(data.homes)
         ]
-
-    from stratfed.meters.files import read_meters  # imports pandas
-
-    meters = {meter.id: meter for meter in read_meters(data.path, data.unit)}
-    chosen = [meters[home] for home in _choose(list(meters), data.homes, str(data.path))]
+    chosen = chosen_meters(data, frame)
     for meter in chosen:
         if not len(meter.dates):
             reasons = ", ".join(f"{days} {reason}" for reason, days in meter.left_out.items())
             raise InputError(
-                f"{data.path}: home {meter.id!r} has no usable day "
+                f"{data.path or 'the data frame'}: home {meter.id!r} has no usable day "
                 f"({reasons or 'no consumption rows'}). "
-                "Remove its rows, or list the other homes in data.homes."
+                "List the other homes in data.homes or, if these rows are of several homes, set "
+                "data.columns.home."
             )
     return [replace(meter, load_kw=to_slots(meter.load_kw, data.slots)) for meter in chosen]
+
+
+def chosen_meters(data: Data, frame: Any = None) -> list[Meter]:
+    """At their own intervals, even those without a usable day."""
+    from stratfed.meters.files.read import read_meters
+
+    meters = {own.id: own for own in read_meters(data.path if frame is None else frame, data)}
+    return [
+        meters[home] for home in _choose(list(meters), data.homes, str(data.path or "the data"))
+    ]
 
 
 def _check_listed_once(homes: list[str]) -> None:

@@ -15,6 +15,10 @@ class Meter:
     """(days, slots), finite."""
     left_out: dict[str, int] = field(default_factory=dict)
     """Days left out, by reason."""
+    layout: tuple[str, ...] = ()
+    """How its files were understood."""
+    skipped_files: tuple[str, ...] = ()
+    """Files beside them that hold no readings."""
 
 
 def data_digest(meters: list[Meter]) -> str:

@@ -15,8 +15,14 @@ def setting(scenario: Scenario, homes: int, days: int, deployed: bool = False) -
     return (
         f"{who}, {counted(days, day)} played, {counted(scenario.data.slots, 'slot')}, "
         f"{counted(scenario.model.clusters, 'cluster')}, {scenario.centre.scope} scope."
+        + (f" Money is in {scenario.clients.currency}." if scenario.clients.currency else "")
     )
 
 
 def change(before: float, after: float) -> str:
     return f" ({(after - before) / abs(before):+.1%})" if before else ""
+
+
+def aligned(table: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

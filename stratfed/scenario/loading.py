@@ -105,11 +105,15 @@ def _checked(tables: dict[str, Any], overrides: Mapping[str, Any], where: str) -
 
 
 def _explain(error: ValidationError, tables: dict[str, Any]) -> str:
+    names = {key.rpartition(".")[2] for key in keys_of()}
+
     # A union reports a problem per alternative: the one that got furthest is what was meant.
     def depth(problem: Any) -> tuple[bool, int, bool]:
         wrong_kind = problem["type"].endswith(("_type", "_mismatch"))
         place = _place(problem["loc"], tables)
-        return problem["type"] == "extra_forbidden", len(place), not wrong_kind
+        strange = problem["type"] == "extra_forbidden" and problem["loc"][-1] not in names
+        foreign = problem["type"] == "extra_forbidden" and not strange  # another tariff's key
+        return strange, len(place) * (not foreign), not wrong_kind
 
     problem = max(error.errors(), key=depth)
     key = _place(problem["loc"], tables)
@@ -120,7 +124,7 @@ def _explain(error: ValidationError, tables: dict[str, Any]) -> str:
         return f"{key} needs the key {problem['loc'][-1]}."
     if problem["type"] == "string_pattern_mismatch":
         reason = "should look like " + (
-            '"18:00-07:00"' if "window" in key else '"file.py:function"'
+            '"18:00-07:00"' if key.endswith("hours") or "window" in key else '"file.py:function"'
         )
     if problem["input"] != problem["input"]:
         reason = "should be a finite number"

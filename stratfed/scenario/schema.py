@@ -3,54 +3,54 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
+
+from stratfed.scenario.tariff import Tariff
+from stratfed.scenario.values import (
+    Amount,
+    Count,
+    Delta,
+    HomeId,
+    Index,
+    Matrix,
+    Norm,
+    Number,
+    Plugin,
+    Share,
+    Table,
+    Times,
+    Window,
+)
 
 MAX_HOMES = 10_000
+MAX_DAYS = 15_000
 
 
-def _not_a_flag(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number, not true or false")
-    return value
+class Columns(Table):
+    home: str | None = None
+    """The column of ids. Without one, a file is one home, named after it."""
+    time: str | None = None
+    """The column of timestamps or dates."""
+    value: str | None = None
+    """The column of readings, in a table with one row per reading."""
+    channel: str | None = None
+    """The column that tells consumption, controlled load and solar apart."""
 
 
-def _spelled_infinity(value: object) -> object:
-    return "inf" if value == float("inf") else value
-
-
-Number = Annotated[float, BeforeValidator(_not_a_flag), Field(ge=-1e9, le=1e9)]
-Amount = Annotated[float, BeforeValidator(_not_a_flag), Field(ge=0, le=1e9)]
-Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
-Index = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=0)]
-HomeId = Annotated[str, Field(coerce_numbers_to_str=True)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Norm = Annotated[
-    Annotated[Amount, Field(ge=1)] | Literal["inf"], BeforeValidator(_spelled_infinity)
-]
-Delta = Literal[-1, 0, 1]
-Window = Annotated[
-    str, Field(pattern=r"^([01]?\d|2[0-3]):[0-5]\d-(([01]?\d|2[0-3]):[0-5]\d|24:00)$")
-]
-Plugin = Annotated[str, Field(pattern=r"^.+:\w+$")]
-Matrix = list[list[Number]]
-Tariff = Literal["time-of-use", "paper"] | list[Number]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
-
-
-class Data(Table):
+class Data(Times):
     path: Path | None = None
-    """The meter file. Omitted: synthetic homes."""
+    """A meter file, a folder or a zip. Omitted: synthetic homes."""
     homes: Annotated[Count, Field(le=MAX_HOMES)] | list[HomeId] | None = None
     """The first n homes, or a list of ids. Omitted: all in the file, or 8 synthetic ones."""
     slots: Annotated[Count, Field(le=1440)] = 48
     """Slots in a day. Two slots are day (06:00-18:00) and night."""
     unit: Literal["kWh", "Wh", "kW", "W"] | None = None
     """The readings' unit, where the file does not say and it is not kWh per interval."""
+    columns: Columns = Columns()
+    controlled_load: bool = False
+    """Add controlled load, such as off-peak hot water, to consumption."""
+    net_of_solar: bool = False
+    """Subtract solar generation or export."""
     synthetic_days: Annotated[Count, Field(le=3660)] = 365
     """Days per synthetic home."""
     held_out: Annotated[
@@ -71,9 +71,11 @@ class Model(Table):
 class Clients(Table):
     energy_kwh: Amount | list[Amount] = 10.0
     """Each day's charging need: one value, or one per home."""
-    price: Tariff | list[Tariff] = "time-of-use"
-    """Money per kWh: one price per slot or a tariff; or one of those per home."""
-    price_mix: list[Tariff] = []
+    price: Number | Tariff | list[Tariff] = "time-of-use"
+    """Money per kWh: a number, one per slot, or a tariff; or a list of tariffs, one per home."""
+    currency: Annotated[str, Field(max_length=12)] = ""
+    """What reports call the money, such as "AUD"."""
+    price_mix: list[Number | Tariff] = []
     """Instead of `price`: tariffs that are dealt to the homes in turn."""
     charger_kw: Amount | list[Amount] | None = None
     """The charger's limit: one value, or one per home. Omitted: none."""
@@ -186,7 +188,7 @@ class Federation(Table):
 class Scenario(Table):
     format: Literal[1] = 1
     """The version of the scenario format."""
-    seed: Annotated[int, BeforeValidator(_not_a_flag), Field(ge=0, lt=2**32)] = 0
+    seed: Annotated[Index, Field(lt=2**32)] = 0
     """Seeds synthetic homes, K-means, the noise and the searches."""
     data: Data = Data()
     model: Model = Model()

@@ -23,6 +23,29 @@ def test_ausgrid_daily_energy(real_data, name, daily_kwh):
     assert str(meters[0].dates[0]).endswith("-07-01")
 
 
+@pytest.mark.parametrize(
+    ("name", "daily_kwh"),
+    [
+        ("nem12-month-solar", 8.733),
+        ("nem12-no-header-record", 9.481),
+        ("portal-day-rows", 9.257),
+        ("london-nulls-and-duplicates", 12.096),
+        ("esb-newest-first", 11.212),
+        ("octopus-utc-offsets", 11.444),
+        ("green-button-hourly", 27.247),
+    ],
+)
+def test_exports_need_no_option(real_data, name, daily_kwh):
+    (meter,) = load_meters(Data(path=real_data / "exports" / f"{name}.csv", slots=24), seed=0)
+    assert 24 * meter.load_kw.mean() == pytest.approx(daily_kwh, rel=0.01)
+
+
+def test_ausgrid_channels(real_data):
+    path = real_data / "ausgrid/excerpt-2012-2013.csv"
+    (meter,) = load_meters(Data(path=path, controlled_load=True, net_of_solar=True), seed=0)
+    assert 24 * meter.load_kw.mean() == pytest.approx(16.905 + 8.740 - 9.925, abs=0.002)
+
+
 def test_net_load_is_kept_negative(real_data):
     meters = load(real_data / "ausgrid" / "ten-homes-net-load.csv")
     assert [meter.id for meter in meters] == [str(n) for n in range(1, 11)]

@@ -109,9 +109,11 @@ def _write_scenario(folder: Path, scenario: Scenario, copy_files: bool = True) -
     """With the files that it names copied beside it."""
 
     def local(path: str) -> str:
-        if Path(path).parent != folder.resolve():
-            shutil.copy(path, folder)
-        return Path(path).name
+        if Path(path).parent == folder.resolve():
+            return Path(path).name
+        copy = folder / f"{len(list(folder.iterdir()))}-{Path(path).name}"
+        (shutil.copytree if Path(path).is_dir() else shutil.copy)(path, copy)
+        return copy.name
 
     def portable(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from stratfed.engines.processes import store
 from stratfed.scenario import InputError
-from stratfed.scenario.schema import Table
+from stratfed.scenario.values import Table
 
 Role = Literal["centre", "home", "invitation"]
 
@@ -26,7 +26,7 @@ class Manifest(Table):
     role: Role
     address: str
     id: str = ""
-    roster: list[Entry] = Field(default_factory=list)
+    roster: list[Entry] = []
 
     @field_validator("address")
     @classmethod

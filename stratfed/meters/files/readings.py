@@ -6,41 +6,49 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stratfed.arrays import Floats, Ints
-from stratfed.meters.table import Table
+from stratfed.arrays import Floats
+from stratfed.meters.files.table import Table
+from stratfed.meters.slots import MINUTES
+from stratfed.scenario import InputError
 
-MISSING = ["", "nan", "null", "na", "n/a", "#n/a"]
+MISSING = ["", "nan", "null", "na", "n/a", "#n/a", "none", "-"]
 LARGEST = 1e12
+LIKELY_KW = 150
+TEXT = pa.string(), pa.large_string()
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 NOT_A_NUMBER = "not a finite number. Correct it, or empty the cell to leave that day out."
 
 
-def read_kw(
-    table: Table, rows: Ints, columns: list[int], unit: str | None, interval_h: float
-) -> Floats:
-    """(rows, columns), with NaN where a reading is missing. The other rows are checked too."""
-    unit = unit or "kWh"
-    is_kilo, is_energy = unit.startswith("k"), unit.endswith("h")
-    if table.cells[columns[0]].type == pa.string():
-        _check_marks(table, columns, may_be_thousands=not is_kilo)
-    values = np.empty((len(columns), len(rows)))
+def read_numbers(table: Table, columns: list[int], unit: str | None) -> Floats:
+    """(columns, rows), with NaN where a reading is missing."""
+    texts = [column for column in columns if table.cells[column].type in TEXT]
+    _check_marks(table, texts, may_be_thousands=unit in ("W", "Wh"))
+    values = np.empty((len(columns), len(table.cells)))
     for into, column in zip(values, columns, strict=True):
-        numbers = _numbers(table, column).to_numpy()
-        too_large = np.abs(numbers) > LARGEST
-        if too_large.any():
+        into[:] = _numbers(table, column).to_numpy()
+        if (too_large := np.abs(into) > LARGEST).any():
             raise table.cell_error(too_large.argmax(), column, NOT_A_NUMBER)
-        np.divide(
-            numbers[rows], (1 if is_kilo else 1000) * (interval_h if is_energy else 1), out=into
+    return values
+
+
+def in_kw(values: Floats, unit: str | None, source: str) -> tuple[Floats, str]:
+    """(days, intervals) as mean power, and in words what they were."""
+    known, minutes = unit or "kWh", MINUTES // values.shape[1]
+    per_kw = {"k": 1, "W": 1000, "M": 0.001}[known[0]] * (minutes / 60 if known[-1] == "h" else 1)
+    if not unit and np.count_nonzero(np.abs(values) > LIKELY_KW * per_kw) > values.size / 2:
+        raise InputError(
+            f"{source}: as kWh these readings are too large for a home. Set data.unit."
         )
-    return values.T
+    said = f"{known}{'' if unit else ' (assumed)'} every {minutes} minutes"
+    return np.divide(values, per_kw, order="C"), said
 
 
 def _numbers(table: Table, column: int) -> pa.ChunkedArray:
     # Arrow's error quotes the cell, so it must not become the context of ours.
-    with suppress(pa.ArrowInvalid):
+    with suppress(pa.ArrowException):
         return pc.cast(table.cells[column], pa.float64())
     # Meters repeat their readings, so tidying the distinct texts is much less work.
-    encoded = table.cells[column].combine_chunks().dictionary_encode()
+    encoded = table.cells[column].cast(pa.string()).dictionary_encode().combine_chunks()
     texts = pc.replace_substring(pc.utf8_trim_whitespace(encoded.dictionary), ",", ".")
     texts = pc.if_else(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING)), None, texts)
     wrong = pc.index(pc.match_substring_regex(texts, NUMBER), False).as_py()

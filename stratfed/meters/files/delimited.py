@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -12,52 +13,76 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from stratfed.arrays import Ints
-from stratfed.meters.table import Table
+from stratfed.meters.files import names
+from stratfed.meters.files.dates import looks_dated
+from stratfed.meters.files.day_rows import has_this_shape
+from stratfed.meters.files.table import Table, plain_name
 from stratfed.scenario import InputError
 
 SEPARATORS = ",;\t|"
 MAX_HEADER_LINE = 100
-HEAD_CHARACTERS = 200_000
+HEAD_BYTES = 400_000
+NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
+NO_HEADER = (
+    "no header found above dated rows. Give one row per reading (home,start,kWh) or per day "
+    "(home,date,00:00,00:30,...), or NEM12."
+)
 
 
-def parse_table(
-    text: str,
-    source: str,
-    is_header: Callable[[list[str]], bool],
-    is_reading: Callable[[str], bool],
-) -> Table | None:
-    """The table under the first line that `is_header` accepts, if there is such a line."""
-    start = 0
-    for number, line in enumerate(text[:HEAD_CHARACTERS].split("\n")[:MAX_HEADER_LINE], 1):
-        start += len(line) + 1
-        for separator in SEPARATORS:
-            header = _split(line, separator)
-            if is_header(header):
-                return _table(text[start:], source, header, number, separator, is_reading)
+def decoded(content: bytes, source: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{source} is not UTF-8 text. Save it as CSV in UTF-8.") from None
+
+
+def parse_table(content: bytes, source: str) -> Table | None:
+    """The table under the first line that looks like a header, if there is one."""
+    raw = content[:HEAD_BYTES].splitlines(keepends=True)[: MAX_HEADER_LINE + 30]
+    lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in raw]
+    split = {
+        sep: [_split(line, sep) for line in lines] for sep in SEPARATORS if sep in "".join(lines)
+    }
+    for number in range(min(len(lines), MAX_HEADER_LINE)):
+        for separator, rows in split.items():
+            below = list(islice(filter(any, rows[number + 1 :]), 5))
+            if _is_header(rows[number], below):
+                above = b"".join(raw[: number + 1])
+                header = _fit_trailing_separators(rows[number], below[0] if below else [])
+                decoded(above, source)
+                body = memoryview(content)[len(above) :]
+                return _table(body, source, header, lines[:number], separator)
     return None
+
+
+def _is_header(cells: list[str], below: list[list[str]]) -> bool:
+    """Words, above rows that have a date in one column and a number in another."""
+    if has_this_shape(cells) and "date" in map(plain_name, cells):
+        return True
+    if sum(map(bool, cells)) < 2 or not below or any(map(looks_dated, cells)):
+        return False
+    dated = [{n for n, cell in enumerate(row) if looks_dated(cell)} for row in below[:2]]
+    shared = set.intersection(*dated)
+    numbers = (NUMBER.fullmatch(c) for row in below for n, c in enumerate(row) if n not in shared)
+    return bool(shared) and any(cells[n : n + 1] for n in shared) and any(numbers)
 
 
 def _split(line: str, separator: str) -> list[str]:
     try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        return [cell.strip() for cell in cells]
     except csv.Error:
         return []
 
 
 def _table(
-    body: str,
-    source: str,
-    header: list[str],
-    header_line: int,
-    separator: str,
-    is_reading: Callable[[str], bool],
+    body: memoryview, source: str, header: list[str], above: list[str], separator: str
 ) -> Table:
-    header = _fit_trailing_separators(header, _split(_first_line(body), separator))
-    width = len(header)
+    width, header_line = len(header), len(above) + 1
 
     def records() -> Iterator[tuple[int, list[str]]]:
-        reader = csv.reader(io.StringIO(body), delimiter=separator)
-        line = header_line + 1
+        text = io.StringIO(decoded(bytes(body), source), newline=None)
+        reader, line = csv.reader(text, delimiter=separator), header_line + 1
         try:
             for record in reader:
                 yield line, record
@@ -69,8 +94,10 @@ def _table(
         lines = (line for line, record in records() if len(record) == width)
         return next(islice(lines, row, None))
 
+    by_day = has_this_shape(header)
+    readings = [names.minute_of(n) is not None if by_day else names.is_value(n) for n in header]
     try:
-        cells = _cells(body.encode(), separator, [is_reading(name) for name in header])
+        cells = _cells(body, separator, readings)
     except pa.ArrowInvalid:
         # Arrow's own message quotes the row, readings and all.
         raise _misshapen(records(), source, width) from None
@@ -84,11 +111,10 @@ def _table(
         raise InputError(f"{source} has a header but no rows. Export the readings again.")
     if len(filled) < len(cells):
         cells = cells.take(filled)
-    return Table(source, header, header_line, cells, lambda row: line_of(int(filled[row])))
-
-
-def _first_line(body: str) -> str:
-    return body[:HEAD_CHARACTERS].lstrip("\n").partition("\n")[0]
+    preamble = "\n".join(above)
+    return Table(
+        source, header, header_line, cells, lambda row: line_of(int(filled[row])), preamble
+    )
 
 
 def _fit_trailing_separators(header: list[str], first_row: list[str]) -> list[str]:
@@ -99,7 +125,7 @@ def _fit_trailing_separators(header: list[str], first_row: list[str]) -> list[st
     return header[:shared] + first_row[shared:]
 
 
-def _cells(body: bytes, separator: str, readings: list[bool]) -> pa.Table:
+def _cells(body: memoryview, separator: str, readings: list[bool]) -> pa.Table:
     """Tidy readings are parsed straight to numbers, which is faster. Otherwise all stays text."""
     if separator == ",":  # beside other separators, a point may group thousands
         with suppress(pa.ArrowInvalid):
@@ -109,12 +135,11 @@ def _cells(body: bytes, separator: str, readings: list[bool]) -> pa.Table:
     return _read_csv(body, separator, [pa.string()] * len(readings))
 
 
-def _read_csv(body: bytes, separator: str, types: list[pa.DataType]) -> pa.Table:
+def _read_csv(body: memoryview, separator: str, types: list[pa.DataType]) -> pa.Table:
     named = {str(column): kind for column, kind in enumerate(types)}
     return pyarrow.csv.read_csv(
         pa.BufferReader(body or b"\n"),
-        # Unthreaded, as homes that share a machine each read on their own core.
-        pyarrow.csv.ReadOptions(column_names=list(named), use_threads=False, block_size=1 << 20),
+        pyarrow.csv.ReadOptions(column_names=list(named), block_size=1 << 22),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=True,
@@ -122,7 +147,7 @@ def _read_csv(body: bytes, separator: str, types: list[pa.DataType]) -> pa.Table
                 "error" if row.text.replace(separator, "").strip() else "skip"
             ),
         ),
-        pyarrow.csv.ConvertOptions(column_types=named, null_values=["", "Null"], check_utf8=False),
+        pyarrow.csv.ConvertOptions(column_types=named, null_values=["", "Null"]),
     )
 
 

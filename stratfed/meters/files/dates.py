@@ -5,8 +5,8 @@ from datetime import date
 
 import numpy as np
 
-from stratfed.arrays import Dates
-from stratfed.meters.table import Table
+from stratfed.arrays import Dates, Flags, Ints
+from stratfed.meters.files.table import Table
 
 MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -17,6 +17,7 @@ MONTHS = {
     for letters in (3, 4, len(name))
 }
 MIDNIGHT = re.compile(r"[ t](0?0:00(:00(\.0+)?)?|12:00(:00)? ?am)$")
+WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 SPELLINGS = [
     re.compile(pattern, re.ASCII)
     for pattern in (
@@ -29,38 +30,46 @@ SPELLINGS = [
         r"(?P<either>\d\d?)-(?P<other>\d\d?)-(?P<year>\d{4})",
     )
 ]
+STAMP = r"^(?P<date>.*?)(?:,?[ t]+(?P<clock>\d\d?:\d\d.*))?$"
 FIX = "Write dates as YYYY-MM-DD."
 
 
-def read_dates(table: Table, column: int, known_day_first: str | None = None) -> Dates:
-    """Each row's date. The whole column decides between day-first and month-first.
+def looks_dated(text: str) -> bool:
+    match = re.match(STAMP, text.lower())
+    found = _both_ways(match["date"]) if match else ()
+    return any(day and 1970 <= day.year < 2100 for day in found)
 
-    If it fits both, it is refused, unless every date matches the pattern `known_day_first`.
-    """
-    texts, codes = table.distinct(column)
-    both_ways = np.array([_both_ways(text) for text in texts], dtype="datetime64[D]")
-    day_first, month_first = both_ways[codes].T
+
+def dates_of(
+    texts: list[str], codes: Ints, table: Table, column: int, order: str | None, key: str
+) -> Dates:
+    """The date of each distinct text; `codes` are the rows'. All decide the order together."""
+    day_first, month_first = np.array([_both_ways(text) for text in texts], dtype="M8[D]").T
     not_day_first, not_month_first = np.isnat(day_first), np.isnat(month_first)
 
-    if (neither := not_day_first & not_month_first).any():
-        raise table.cell_error(neither.argmax(), column, f"not a date. {FIX}")
-    if not_day_first.any() and not_month_first.any():
-        other_line = table.line_of(int(not_month_first.argmax()))
-        problem = f"this date is month-first, but line {other_line} is day-first. {FIX}"
-        raise table.cell_error(not_day_first.argmax(), column, problem)
-    if not_day_first.any():
-        return month_first
-    differ = day_first != month_first
-    known = known_day_first and all(re.fullmatch(known_day_first, text) for text in texts)
-    if differ.any() and not not_month_first.any() and not known:
-        problem = f"the dates could be day-first or month-first. {FIX}"
-        raise table.cell_error(differ.argmax(), column, problem)
-    return day_first
+    def refuse(wrong: Flags, problem: str) -> None:
+        if wrong.any():
+            raise table.cell_error(wrong[codes].argmax(), column, problem)
+
+    refuse(not_day_first & not_month_first, f"not a date. {FIX}")
+    if order:
+        dates = day_first if order == "day-first" else month_first
+        refuse(np.isnat(dates), f"this date is not {order}. Correct it, or {key}.date_order.")
+        return dates
+    if not_month_first.any():
+        if not_day_first.any():
+            line = table.line_of(int(not_month_first[codes].argmax()))
+            refuse(not_day_first, f"this date is month-first, but line {line} is day-first. {FIX}")
+        return day_first
+    if not not_day_first.any():
+        fix = f'Set {key}.date_order to "day-first" or "month-first".'
+        refuse(day_first != month_first, f"the dates could be day-first or month-first. {fix}")
+    return month_first
 
 
 def _both_ways(text: str) -> tuple[date | None, date | None]:
     """The date if days come before months, and if months come before days."""
-    text = MIDNIGHT.sub("", text.lower())
+    text = WEEKDAY.sub("", MIDNIGHT.sub("", text.lower()))
     for spelling in SPELLINGS:
         if match := spelling.fullmatch(text):
             if "either" in spelling.groupindex:
@@ -74,6 +83,7 @@ def _both_ways(text: str) -> tuple[date | None, date | None]:
 def _date(year: str, month: str, day: str) -> date | None:
     century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
     try:
-        return date(century + int(year), MONTHS.get(month) or int(month), int(day))
+        found = date(century + int(year), MONTHS.get(month) or int(month), int(day))
+        return found if 1900 < found.year < 2200 else None
     except ValueError:
         return None

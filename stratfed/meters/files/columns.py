@@ -1,0 +1,68 @@
+"""What both shapes of table have: homes, channels and a unit."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+
+import numpy as np
+
+from stratfed.arrays import Ints
+from stratfed.meters.files import names
+from stratfed.meters.files.table import Table
+from stratfed.scenario import InputError
+from stratfed.scenario.schema import MAX_HOMES, Data
+
+STATED_ABOVE = re.compile(r"(?:\buom|\bunits?|\bin|\()[\s,;:=\"]*(k?wh?)\b", re.IGNORECASE)
+
+
+def groups(table: Table, data: Data) -> Iterator[tuple[str, str, str | None, Ints]]:
+    """For each home and channel: the home's id, the channel's text, its unit, and its rows."""
+    home_column = table.column_for(data.columns.home, "data.columns.home", names.HOME)
+    stem = PurePath(table.source.partition(", sheet ")[0]).stem
+    ids, key = table.distinct_or(home_column, stem)
+    if "" in ids and home_column is not None:
+        row = (key == ids.index("")).argmax()
+        raise table.cell_error(row, home_column, "no id. Fill it in, or remove the row.")
+    check_homes(len(ids), table.source)
+    channels, channel = _channels(table, data)
+    unit_column = table.find_column(names.UNIT)
+    units, unit = table.distinct_or(unit_column, "")
+    shape = len(ids), len(channels), len(units)
+    if len(channels) > 64 or len(units) > 16:
+        raise table.header_error("it has too many different channels or units.")
+    key = (key * len(channels) + channel) * len(units) + unit
+    sizes = np.bincount(key)
+    order = np.argsort(key.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    found = np.flatnonzero(sizes)
+    for number, rows in zip(found, np.split(order, sizes[found].cumsum()[:-1]), strict=True):
+        h, c, u = map(int, np.unravel_index(number, shape))
+        if names.kind_in(units[u]) != names.UNUSED and not names.says(units[u], "therms?|m3|ccf"):
+            yield ids[h], channels[c], names.unit_in(units[u]) or names.unit_in(channels[c]), rows
+
+
+def check_homes(count: int, source: object) -> None:
+    if count > MAX_HOMES:
+        raise InputError(f"{source} holds {count:,} homes; the limit is {MAX_HOMES:,}. Split it.")
+
+
+def unit_of(table: Table, stated: str | None, data: Data) -> str | None:
+    """The file's word, else the scenario's. None if both are silent."""
+    above = {names.UNITS[word.lower()] for word in STATED_ABOVE.findall(table.preamble)}
+    stated = stated or (above.pop() if len(above) == 1 and not data.unit else None)
+    if stated and data.unit and stated != data.unit:
+        raise table.header_error(f"the file is in {stated}, but data.unit is {data.unit}. Omit it.")
+    return stated or data.unit
+
+
+def _channels(table: Table, data: Data) -> tuple[list[str], Ints]:
+    column = table.column_for(data.columns.channel, "data.columns.channel", names.CHANNEL)
+    is_certain = column is not None
+    column = column if is_certain else table.find_column(names.WEAK_CHANNEL)
+    texts, codes = table.distinct_or(column, "")
+    unknown = [code for code, text in enumerate(texts[:65]) if not names.kind_in(text)]
+    if not unknown:
+        return texts, codes
+    if column is not None and is_certain and (len(texts) > 1 or data.columns.channel):
+        problem = "unknown channel. Use consumption (GC), controlled load (CL) or solar (GG)."
+        raise table.cell_error((codes == unknown[0]).argmax(), column, problem)
+    return table.distinct_or(None, "")

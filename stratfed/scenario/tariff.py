@@ -1,0 +1,42 @@
+"""The forms that a tariff takes."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from stratfed.scenario.values import Count, Number, Table, Times, Window
+
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+
+
+class Period(Table):
+    price: Number
+    """Money per kWh in this period."""
+    hours: Window = "00:00-24:00"
+    """Such as "22:00-07:00", which wraps within one date."""
+    days: Literal["all", "weekdays", "weekends"] | list[Weekday] = "all"
+    """Or a list such as ["sat"]. Public holidays are ordinary days."""
+    months: list[Annotated[Count, Field(le=12)]] = []
+    """The season, such as [6, 7, 8]. Omitted: all year."""
+
+
+class TimeOfUse(Table):
+    base: Number
+    """Money per kWh outside every period. Alone, it is a flat tariff."""
+    periods: Annotated[list[Period], Field(max_length=200)] = []
+    """Where periods overlap, the first one counts."""
+
+
+class PriceFile(Times):
+    path: Path
+    """A table of prices by timestamp. Days without all their prices are left out."""
+    column: str | None = None
+    """The column of prices."""
+    time_column: str | None = None
+    """The column of timestamps."""
+    unit: Literal["per kWh", "cents per kWh", "per MWh"] | None = None
+    """Where the header does not say. Pence count as cents."""
+
+
+Tariff = Literal["time-of-use", "paper"] | list[Number] | TimeOfUse | PriceFile
