@@ -100,7 +100,10 @@ def test_solar_that_starts_later_lands_on_its_own_days(read):
     assert (net.load_kw[:, 0].tolist(), net.left_out) == ([1.5, -2], {"incomplete": 1})
 
 
-@pytest.mark.parametrize(("header", "kw"), [("Wh", 0.004), ("Power (kW)", 2), ("load_w", 0.002)])
+@pytest.mark.parametrize(
+    ("header", "kw"),
+    [("Wh", 0.004), ("Power (kW)", 2), ("K Wh", 4), ("Value\n,Wh", 0.004), ("load_w", 0.002)],
+)
 def test_units_in_the_header(read, header, kw):
     assert read(rows(stamps("2023-01-01"), 2, f"start,{header}"))[0].load_kw[0, 0] == kw
 

@@ -1,5 +1,6 @@
 """What both shapes of table have: homes, channels and a unit."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -15,7 +16,7 @@ from stratfed.scenario.schema import MAX_HOMES, Data
 STATED_ABOVE = re.compile(r"(?:\buom|\bunits?|\bin|\()[\s,;:=\"]*(k?wh?)\b", re.IGNORECASE)
 
 
-def groups(table: Table, data: Data) -> Iterator[tuple[str, str, str | None, Ints]]:
+def groups(table: Table, data: Data) -> Iterator[tuple[str, str, str | None, Ints | slice]]:
     """For each home and channel: the home's id, the channel's text, its unit, and its rows."""
     home_column = table.column_for(data.columns.home, "data.columns.home", names.HOME)
     stem = PurePath(table.source.partition(", sheet ")[0]).stem
@@ -30,14 +31,23 @@ def groups(table: Table, data: Data) -> Iterator[tuple[str, str, str | None, Int
     shape = len(ids), len(channels), len(units)
     if len(channels) > 64 or len(units) > 16:
         raise table.header_error("it has too many different channels or units.")
-    key = (key * len(channels) + channel) * len(units) + unit
-    sizes = np.bincount(key)
-    order = np.argsort(key.astype(np.min_scalar_type(len(sizes))), kind="stable")
-    found = np.flatnonzero(sizes)
-    for number, rows in zip(found, np.split(order, sizes[found].cumsum()[:-1]), strict=True):
+    if math.prod(shape[1:]) > 1:
+        key = (key * len(channels) + channel) * len(units) + unit
+    for number, rows in _rows_by(key, math.prod(shape)):
         h, c, u = map(int, np.unravel_index(number, shape))
         if names.kind_in(units[u]) != names.UNUSED and not names.says(units[u], "therms?|m3|ccf"):
             yield ids[h], channels[c], names.unit_in(units[u]) or names.unit_in(channels[c]), rows
+
+
+def _rows_by(key: Ints, count: int) -> Iterator[tuple[int, Ints | slice]]:
+    order = None
+    if (key[1:] < key[:-1]).any():
+        order = np.argsort(key.astype(np.min_scalar_type(count)), kind="stable")
+        key = key[order]
+    edges = key.searchsorted(np.arange(count + 1, dtype=key.dtype))
+    for number in np.flatnonzero(np.diff(edges)):
+        rows = slice(edges[number], edges[number + 1])
+        yield int(number), rows if order is None else order[rows]
 
 
 def check_homes(count: int, source: object) -> None:
@@ -47,7 +57,7 @@ def check_homes(count: int, source: object) -> None:
 
 def unit_of(table: Table, stated: str | None, data: Data) -> str | None:
     """The file's word, else the scenario's. None if both are silent."""
-    above = {names.UNITS[word.lower()] for word in STATED_ABOVE.findall(table.preamble)}
+    above = {names.unit_in(word) for word in STATED_ABOVE.findall(table.preamble)}
     stated = stated or (above.pop() if len(above) == 1 and not data.unit else None)
     if stated and data.unit and stated != data.unit:
         raise table.header_error(f"the file is in {stated}, but data.unit is {data.unit}. Omit it.")

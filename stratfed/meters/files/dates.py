@@ -1,11 +1,12 @@
 """Calendar dates, in the spellings that exports and spreadsheets use."""
 
 import re
+from collections.abc import Callable
 from datetime import date
 
 import numpy as np
 
-from stratfed.arrays import Dates, Flags, Ints
+from stratfed.arrays import Dates, Flags
 from stratfed.meters.files.table import Table
 
 MONTH_NAMES = (
@@ -41,15 +42,20 @@ def looks_dated(text: str) -> bool:
 
 
 def dates_of(
-    texts: list[str], codes: Ints, table: Table, column: int, order: str | None, key: str
+    texts: list[str],
+    by_row: Callable[[Flags], Flags],
+    table: Table,
+    column: int,
+    order: str | None,
+    key: str,
 ) -> Dates:
-    """The date of each distinct text; `codes` are the rows'. All decide the order together."""
+    """The date of each distinct text; all decide the order together."""
     day_first, month_first = np.array([_both_ways(text) for text in texts], dtype="M8[D]").T
     not_day_first, not_month_first = np.isnat(day_first), np.isnat(month_first)
 
     def refuse(wrong: Flags, problem: str) -> None:
         if wrong.any():
-            raise table.cell_error(wrong[codes].argmax(), column, problem)
+            raise table.cell_error(by_row(wrong).argmax(), column, problem)
 
     refuse(not_day_first & not_month_first, f"not a date. {FIX}")
     if order:
@@ -58,7 +64,7 @@ def dates_of(
         return dates
     if not_month_first.any():
         if not_day_first.any():
-            line = table.line_of(int(not_month_first[codes].argmax()))
+            line = table.line_of(int(by_row(not_month_first).argmax()))
             refuse(not_day_first, f"this date is month-first, but line {line} is day-first. {FIX}")
         return day_first
     if not not_day_first.any():

@@ -12,7 +12,7 @@ from stratfed.meters.files.columns import groups, unit_of
 from stratfed.meters.files.dates import dates_of, looks_dated
 from stratfed.meters.files.days import Part, is_wanted
 from stratfed.meters.files.readings import in_kw, read_numbers
-from stratfed.meters.files.table import Table
+from stratfed.meters.files.table import Table, in_threads
 from stratfed.meters.slots import MINUTES
 from stratfed.scenario.schema import Data
 
@@ -26,15 +26,22 @@ def has_this_shape(header: list[str]) -> bool:
 def read_days(table: Table, data: Data) -> Iterator[Part]:
     intervals, dates = _interval_columns(table), _dates(table, data)
     in_header = names.unit_in(table.header[intervals[0]])
-    values = read_numbers(table, intervals, unit_of(table, in_header, data))
-    for home, channel, stated, rows in groups(table, data):
-        kind = names.kind_in(channel) or names.CONSUMPTION
+    numbers = read_numbers(table, intervals, unit_of(table, in_header, data))
+    found = [(*g, names.kind_in(g[1]) or names.CONSUMPTION) for g in groups(table, data)]
+    everything = np.arange(len(dates))
+    wanted = [everything[rows] for *_, rows, kind in found if is_wanted(kind, data)]
+    order, start = np.concatenate([everything[:0], *wanted]), 0
+    values = np.empty((len(numbers), len(order)))
+    in_threads(
+        lambda n: numbers[n].to_numpy().take(order, out=values[n], mode="clip"), range(len(numbers))
+    )
+    for home, channel, stated, rows, kind in found:
         if not is_wanted(kind, data):
             yield Part.unused(home, channel)
             continue
-        unit = unit_of(table, stated or in_header, data)
-        load_kw, said = in_kw(values[:, rows].T, unit, table.source)
-        yield Part(home, kind, dates[rows], load_kw, f"one row per day; {said}")
+        own, unit = dates[rows], unit_of(table, stated or in_header, data)
+        load_kw, said = in_kw(values[:, start : (start := start + len(own))].T, unit, table.source)
+        yield Part(home, kind, own, load_kw, f"one row per day; {said}")
 
 
 def _dates(table: Table, data: Data) -> Dates:
@@ -48,7 +55,7 @@ def _dates(table: Table, data: Data) -> Dates:
     is_ausgrid = table.find_column(["consumption category"]) is not None
     if is_ausgrid and all(re.fullmatch(AUSGRID_DATE, text) for text in texts):
         order = order or "day-first"
-    return dates_of(texts, codes, table, column, order, "data")[codes]
+    return dates_of(texts, lambda wrong: wrong[codes], table, column, order, "data")[codes]
 
 
 def _interval_columns(table: Table) -> list[int]:

@@ -72,15 +72,15 @@ def complete_days(home: str, parts: list[Part], source: object) -> Meter:
         "conflicting duplicates": len(conflicting),
     }
     left_out = {reason: count for reason, count in counts.items() if count}
-    return Meter(
-        home, dates[used], np.ascontiguousarray(np.asarray(load_kw)[used]), left_out, layout
-    )
+    kept = np.asarray(load_kw) if used.all() else np.asarray(load_kw)[used]
+    return Meter(home, dates[used], np.require(kept, requirements=["C", "W"]), left_out, layout)
 
 
 def _one_row_a_day(parts: list[Part], width: int) -> tuple[Dates, Floats, Dates]:
     """The complete days, their readings, and the days whose rows disagree."""
     dates = np.concatenate([part.dates for part in parts])
-    load_kw = np.concatenate([_coarsened(part.load_kw, width) for part in parts])
+    rows = [_coarsened(part.load_kw, width) for part in parts]
+    load_kw = np.concatenate(rows) if len(rows) > 1 else rows[0]
     conflicting = np.concatenate([part.conflicting for part in parts])
     if (dates[1:] <= dates[:-1]).any():
         order = np.argsort(dates, kind="stable")
@@ -97,6 +97,8 @@ def _one_row_a_day(parts: list[Part], width: int) -> tuple[Dates, Floats, Dates]
 
 def _coarsened(load_kw: Floats, width: int) -> Floats:
     days, own = load_kw.shape
-    if own <= width:
+    if own == width:
+        return load_kw
+    if own < width:  # a part with no day, or with one that is incomplete
         return np.broadcast_to(load_kw, (days, width))
     return load_kw.reshape(days, width, own // width).mean(axis=2)

@@ -1,5 +1,6 @@
 """Finding the table in delimited text: its separator, its header and its rows."""
 
+import codecs
 import csv
 import io
 import re
@@ -22,6 +23,7 @@ from stratfed.scenario import InputError
 SEPARATORS = ",;\t|"
 MAX_HEADER_LINE = 100
 HEAD_BYTES = 400_000
+CODED = pa.dictionary(pa.int32(), pa.string())
 NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 NO_HEADER = (
     "no header found above dated rows. Give one row per reading (home,start,kWh) or per day "
@@ -31,7 +33,7 @@ NO_HEADER = (
 
 def decoded(content: bytes, source: str) -> str:
     try:
-        return content.decode("utf-8-sig")
+        return codecs.decode(content, "utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{source} is not UTF-8 text. Save it as CSV in UTF-8.") from None
 
@@ -45,14 +47,25 @@ def parse_table(content: bytes, source: str) -> Table | None:
     }
     for number in range(min(len(lines), MAX_HEADER_LINE)):
         for separator, rows in split.items():
-            below = list(islice(filter(any, rows[number + 1 :]), 5))
-            if _is_header(rows[number], below):
-                above = b"".join(raw[: number + 1])
-                header = _fit_trailing_separators(rows[number], below[0] if below else [])
+            header, last = _with_units_row(rows, number)
+            below = list(islice(filter(any, rows[last + 1 :]), 5))
+            if _is_header(header, below):
+                above = b"".join(raw[: last + 1])
+                header = _fit_trailing_separators(header, below[0] if below else [])
                 decoded(above, source)
                 body = memoryview(content)[len(above) :]
-                return _table(body, source, header, lines[:number], separator)
+                quoted = b'"' in content[len(above) : HEAD_BYTES]
+                return _table(body, source, header, lines[:last], separator, quoted)
     return None
+
+
+def _with_units_row(rows: list[list[str]], number: int) -> tuple[list[str], int]:
+    """A header with any row of units under it joined on, and the last of their lines."""
+    header, under = rows[number], rows[number + 1] if number + 1 < len(rows) else []
+    cells = [cell for cell in under if cell]
+    if len(under) != len(header) or not cells or not all(map(names.unit_in, cells)):
+        return header, number
+    return [f"{name} {unit}".strip() for name, unit in zip(header, under, strict=True)], number + 1
 
 
 def _is_header(cells: list[str], below: list[list[str]]) -> bool:
@@ -76,7 +89,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _table(
-    body: memoryview, source: str, header: list[str], above: list[str], separator: str
+    body: memoryview, source: str, header: list[str], above: list[str], separator: str, quoted: bool
 ) -> Table:
     width, header_line = len(header), len(above) + 1
 
@@ -97,20 +110,25 @@ def _table(
     by_day = has_this_shape(header)
     readings = [names.minute_of(n) is not None if by_day else names.is_value(n) for n in header]
     try:
-        cells = _cells(body, separator, readings)
+        cells = _cells(body, separator, quoted, readings)
     except pa.ArrowInvalid:
         # Arrow's own message quotes the row, readings and all.
         raise _misshapen(records(), source, width) from None
     # Left open in the last column, a quote swallows the rows below and breaks no row's width.
-    if cells[width - 1].type == pa.string():
-        swallowing = pc.index(pc.match_substring(cells[width - 1], "\n"), True).as_py()
-        if swallowing >= 0:
-            raise _open_quote(source, line_of(swallowing))
+    texts = (getattr(chunk, "dictionary", chunk) for chunk in cells[-1].chunks)
+    if cells[-1].type != pa.float64() and any(
+        pc.any(pc.match_substring(t, "\n")).as_py() for t in texts
+    ):
+        swallowing = pc.index(pc.match_substring(cells[-1].cast(pa.string()), "\n"), True).as_py()
+        raise _open_quote(source, line_of(swallowing))
     filled = _filled_rows(cells)
     if not len(filled):
         raise InputError(f"{source} has a header but no rows. Export the readings again.")
     if len(filled) < len(cells):
-        cells = cells.take(filled)
+        cells = cells.take(filled)  # decoded, since the empty rows' texts are still in the codes
+        cells = pa.table(
+            [c.cast(pa.string()) if c.type == CODED else c for c in cells], cells.column_names
+        )
     preamble = "\n".join(above)
     return Table(
         source, header, header_line, cells, lambda row: line_of(int(filled[row])), preamble
@@ -125,41 +143,45 @@ def _fit_trailing_separators(header: list[str], first_row: list[str]) -> list[st
     return header[:shared] + first_row[shared:]
 
 
-def _cells(body: memoryview, separator: str, readings: list[bool]) -> pa.Table:
+def _cells(body: memoryview, separator: str, quoted: bool, readings: list[bool]) -> pa.Table:
     """Tidy readings are parsed straight to numbers, which is faster. Otherwise all stays text."""
+
+    def read(reading: pa.DataType) -> pa.Table:
+        types = {
+            str(column): reading if is_one else CODED for column, is_one in enumerate(readings)
+        }
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(body or b"\n"),
+            pyarrow.csv.ReadOptions(
+                column_names=list(types), block_size=2**24 if len(types) < 8 else 2**22
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=quoted,
+                invalid_row_handler=lambda row: (
+                    "error" if row.text.replace(separator, "").strip() else "skip"
+                ),
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "Null"]),
+        )
+
     if separator == ",":  # beside other separators, a point may group thousands
         with suppress(pa.ArrowInvalid):
-            return _read_csv(
-                body, separator, [pa.float64() if r else pa.string() for r in readings]
-            )
-    return _read_csv(body, separator, [pa.string()] * len(readings))
+            return read(pa.float64())
+    return read(pa.string())
 
 
-def _read_csv(body: memoryview, separator: str, types: list[pa.DataType]) -> pa.Table:
-    named = {str(column): kind for column, kind in enumerate(types)}
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(body or b"\n"),
-        pyarrow.csv.ReadOptions(column_names=list(named), block_size=1 << 22),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            invalid_row_handler=lambda row: (
-                "error" if row.text.replace(separator, "").strip() else "skip"
-            ),
-        ),
-        pyarrow.csv.ConvertOptions(column_types=named, null_values=["", "Null"]),
-    )
-
-
-def _filled_rows(cells: pa.Table) -> Ints:
+def _filled_rows(cells: pa.Table) -> Ints | range:
+    if any(column.type == pa.float64() and not column.null_count for column in cells.columns):
+        return range(len(cells))
     filled = np.zeros(len(cells), dtype=bool)
     for column in cells.columns:
         if filled.all():
             break
-        if column.type == pa.string():
-            filled |= pc.not_equal(pc.utf8_trim_whitespace(column), "").to_numpy()
-        else:
+        if column.type == pa.float64():
             filled |= column.is_valid().to_numpy()
+        else:
+            filled |= pc.not_equal(pc.utf8_trim_whitespace(column.cast(pa.string())), "").to_numpy()
     return np.flatnonzero(filled)
 
 

@@ -1,6 +1,7 @@
 """What the names in a header, and a channel column's values, say."""
 
 import re
+from functools import lru_cache
 
 from stratfed.meters.files.table import plain_name
 
@@ -20,7 +21,13 @@ KINDS = {
     SOLAR: r"gg|generation|generated|exports?|solar|pv|feed.?in|received|^b\d$",
     CONSUMPTION: r"gc|consumption|consumed|imports?|usage|general|delivered|load|^e1$",
 }
-UNITS = {"kwh": "kWh", "wh": "Wh", "mwh": "MWh", "kw": "kW", "w": "W", "watts": "W"}
+UNITS = {
+    "kWh": "k ?w ?h(rs?)?|kilo ?watt.?hours?",
+    "MWh": "m ?wh",
+    "Wh": "w ?h|watt.?hours?",
+    "kW": "k ?w|kilo ?watts?",
+    "W": "w|watts?",
+}
 
 
 def says(name: str, words: str) -> bool:
@@ -29,12 +36,14 @@ def says(name: str, words: str) -> bool:
     return bool(re.search(rf"(?<![a-z])(?:{words})(?![a-z])", plain_name(spaced)))
 
 
+@lru_cache
 def kind_in(name: str) -> str | None:
     return next((kind for kind, words in KINDS.items() if says(name, words)), None)
 
 
+@lru_cache
 def unit_in(name: str) -> str | None:
-    return next((unit for word, unit in UNITS.items() if says(name, word)), None)
+    return next((unit for unit, words in UNITS.items() if says(name, words)), None)
 
 
 def is_value(name: str) -> bool:

@@ -28,8 +28,10 @@ def read_prices(tariff: PriceFile, slots: int) -> tuple[Dates, Floats]:
     stamps = [
         read_stamps(t, tariff, tariff.time_column, (KEY, f"{KEY}.time_column")) for t in tables
     ]
-    minutes, source = np.concatenate([own.minutes for own in stamps]), str(tariff.path)
+    minutes, source = np.concatenate([own.minutes[own.codes] for own in stamps]), str(tariff.path)
     prices = np.concatenate([_prices(table, tariff) for table in tables])
+    if not np.ptp(minutes):
+        raise InputError(f"{source} holds one time only. Give prices for whole days.")
     at_end = stamps[0].at_end
     at_end = stamped_at_end([minutes], source, KEY) if at_end is None else at_end
     shown = [change for own in stamps for change in own.changes or []]
@@ -59,4 +61,4 @@ def _prices(table: Table, tariff: PriceFile) -> Floats:
     (prices,) = read_numbers(table, [column], None)
     if unit is None and not names.says(name, "kwh") and np.nanmedian(np.abs(prices)) > 3:
         raise table.header_error(f"these prices are high for a kWh. Set {KEY}.unit.")
-    return prices * PER_KWH[unit or "per kWh"]
+    return prices.to_numpy() * PER_KWH[unit or "per kWh"]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from stratfed.meters.files.days import Part, is_wanted
 from stratfed.meters.files.readings import in_kw, read_numbers
 from stratfed.meters.files.series import stamped_at_end, whole_days
 from stratfed.meters.files.stamps import read_stamps
-from stratfed.meters.files.table import Table, plain_name
+from stratfed.meters.files.table import Table, in_threads, plain_name
 from stratfed.scenario import InputError
 from stratfed.scenario.schema import Data
 
@@ -39,15 +41,18 @@ def read_series(table: Table, data: Data) -> Iterator[Series]:
         if not is_wanted(own_kind, data):
             continue
         (values,) = read_numbers(table, [column], names.unit_in(name) or data.unit)
+        whole = cache(values.to_numpy)
         for home, channel, stated, rows in grouped:
             kind = names.kind_in(channel) or own_kind
             unit = unit_of(table, stated or names.unit_in(name), data)
             if unit is None and names.says(name, "power|demand"):
                 raise table.header_error(f"is {name!r} in kW or W? Set data.unit.")
-            own = values[rows]
+            own = values[rows].to_numpy() if isinstance(rows, slice) else whole()[rows]
             if is_wanted(kind, data) and (kind == names.CONSUMPTION or not np.isnan(own).all()):
                 key = home, kind, unit, stamps.at_end
-                yield Series(key, stamps.minutes[rows], own, stamps.changes, table.source)
+                yield Series(
+                    key, stamps.minutes.take(stamps.codes[rows]), own, stamps.changes, table.source
+                )
 
 
 def parts_of(series: list[Series], data: Data) -> Iterator[Part]:
@@ -55,16 +60,17 @@ def parts_of(series: list[Series], data: Data) -> Iterator[Part]:
     joined: dict[tuple[str, str, str | None, bool | None], list[Series]] = {}
     for one in series:
         joined.setdefault(one.key, []).append(one)
-    minutes_of = {key: np.concatenate([s.minutes for s in own]) for key, own in joined.items()}
+    minutes_of = {key: _joined([s.minutes for s in own]) for key, own in joined.items()}
     silent = [minutes for key, minutes in minutes_of.items() if key[3] is None and np.ptp(minutes)]
     inferred = bool(silent) and stamped_at_end(silent, series[0].source, "data")
-    for key, own in joined.items():
-        (home, kind, unit, at_end), source = key, own[0].source
-        minutes, values = minutes_of.pop(key), np.concatenate([s.values for s in own])
+
+    def parts(key: tuple[str, str, str | None, bool | None]) -> Iterator[Part]:
+        (home, kind, unit, at_end), own, source = key, joined[key], joined[key][0].source
+        minutes, values = minutes_of.pop(key), _joined([s.values for s in own])
         if not np.ptp(minutes):  # a lone reading
             date = minutes[:1].astype("M8[m]").astype("M8[D]")
             yield Part(home, kind, date, np.full((1, 1), np.nan), "")
-            continue
+            return
         _refuse_register(minutes, values, source)
         at_end = inferred if at_end is None else at_end
         shown = [change for s in own for change in s.changes or []]
@@ -73,6 +79,12 @@ def parts_of(series: list[Series], data: Data) -> Iterator[Part]:
             load_kw, said = in_kw(grid.values, unit, source)
             layout = f"one row per reading, stamped at its {'end' if at_end else 'start'}; {said}"
             yield Part(home, kind, grid.dates, load_kw, layout, grid.incomplete, grid.conflicting)
+
+    return chain.from_iterable(in_threads(lambda key: list(parts(key)), joined))
+
+
+def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _refuse_register(minutes: Ints, values: Floats, source: str) -> None:

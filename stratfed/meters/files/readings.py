@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stratfed.arrays import Floats
-from stratfed.meters.files.table import Table
+from stratfed.meters.files.table import Table, in_threads
 from stratfed.meters.slots import MINUTES
 from stratfed.scenario import InputError
 
@@ -19,16 +19,19 @@ NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 NOT_A_NUMBER = "not a finite number. Correct it, or empty the cell to leave that day out."
 
 
-def read_numbers(table: Table, columns: list[int], unit: str | None) -> Floats:
-    """(columns, rows), with NaN where a reading is missing."""
+def read_numbers(table: Table, columns: list[int], unit: str | None) -> list[pa.ChunkedArray]:
+    """Each column's numbers, with null or NaN where a reading is missing."""
     texts = [column for column in columns if table.cells[column].type in TEXT]
     _check_marks(table, texts, may_be_thousands=unit in ("W", "Wh"))
-    values = np.empty((len(columns), len(table.cells)))
-    for into, column in zip(values, columns, strict=True):
-        into[:] = _numbers(table, column).to_numpy()
-        if (too_large := np.abs(into) > LARGEST).any():
-            raise table.cell_error(too_large.argmax(), column, NOT_A_NUMBER)
-    return values
+
+    def checked(column: int) -> pa.ChunkedArray:
+        numbers = _numbers(table, column)
+        if any(abs(end or 0) > LARGEST for end in pc.min_max(numbers).as_py().values()):
+            row = pc.index(pc.greater(pc.abs(numbers), LARGEST), True).as_py()
+            raise table.cell_error(row, column, NOT_A_NUMBER)
+        return numbers
+
+    return in_threads(checked, columns)
 
 
 def in_kw(values: Floats, unit: str | None, source: str) -> tuple[Floats, str]:

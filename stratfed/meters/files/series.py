@@ -25,7 +25,9 @@ class Grid:
 
 def usual_steps(minutes: Ints, source: str) -> list[int]:
     """The intervals in use, the commonest first."""
-    counts = np.bincount(np.diff(np.sort(minutes, kind="stable")).clip(max=MINUTES), minlength=2)
+    gaps = np.diff(minutes if (minutes[1:] >= minutes[:-1]).all() else np.sort(minutes))
+    counts = np.bincount(gaps[gaps != gaps[0]].clip(max=MINUTES), minlength=MINUTES + 1)
+    counts[min(gaps[0], MINUTES)] += len(gaps) - counts.sum()
     counts[0] = 0
     usual = int(counts.argmax())
     if not usual or usual == MINUTES or MINUTES % usual:
@@ -61,10 +63,11 @@ def whole_days(
     """One grid for each interval in use. `changes` may be a time zone, or None if unknown."""
     if minutes[0] > minutes[-1]:  # newest first; order tells the passes of a repeated hour apart
         minutes, values = minutes[::-1], values[::-1]
-    order = np.argsort(minutes, kind="stable")
-    minutes, values, steps = minutes[order], values[order], usual_steps(minutes, source)
-    day, clock = np.divmod(minutes - at_end, MINUTES)
-    clock += at_end
+    if (minutes[1:] < minutes[:-1]).any():
+        order = np.argsort(minutes, kind="stable")
+        minutes, values = minutes[order], values[order]
+    steps, day = usual_steps(minutes, source), (minutes - at_end) // MINUTES
+    clock = minutes - day * MINUTES
     if not isinstance(changes, list):
         years = np.unique(day[:: MINUTES // steps[0]].astype("M8[D]").astype("M8[Y]"))
         changes = [c for year in years.astype(int) for c in changes_in(1970 + int(year), changes)]
@@ -94,8 +97,8 @@ def _grid(
     width, seen = MINUTES // step, day[np.append(True, day[1:] != day[:-1])]
     if (missing := np.isnan(values)).any():
         day, clock, values = day[~missing], clock[~missing], values[~missing]
-    slot, stray = np.divmod(clock, step)
-    slot = (slot - at_end).clip(min=0)
+    stray = clock - (slot := clock // step) * step
+    slot = (slot - 1).clip(min=0) if at_end else slot
     bounds = np.append(np.searchsorted(day, seen), len(day))
     sizes = np.diff(bounds)
     # Sparse days get no row, so memory follows the readings and not the calendar.
@@ -103,15 +106,16 @@ def _grid(
     dates, kept = seen[full], np.repeat(full, sizes)
     cell = np.repeat(np.arange(len(dates)) * width, sizes[full]) + slot[kept]
     grid, conflicting = _placed(cell, values[kept], len(dates), width)
-    for change in changes:
+    odd = set(seen[sizes != width].tolist())
+    for change in (change for change in changes if change.start // MINUTES in odd):
         row, at = np.searchsorted(dates, date := change.start // MINUTES), seen.searchsorted(date)
-        if row < len(dates) and dates[row] == date and sizes[at] != width:
+        if row < len(dates) and dates[row] == date:
             own = slice(bounds[at], bounds[at + 1])
             if mended := across_change(change, slot[own], values[own], step, at_end, add):
                 grid[row : row + 1], conflicting[row : row + 1] = _placed(*mended, 1, width)
     good, dates = ~conflicting & ~np.isnan(grid).any(axis=1), dates.astype("M8[D]")
     incomplete = np.append(seen[~full].astype("M8[D]"), dates[~good & ~conflicting])
-    return Grid(dates[good], grid[good], incomplete, dates[conflicting])
+    return Grid(dates[good], grid if good.all() else grid[good], incomplete, dates[conflicting])
 
 
 def _placed(cell: Ints, values: Floats, days: int, width: int) -> tuple[Floats, Flags]:

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import mmap
 import re
 import zipfile
 import zlib
@@ -21,6 +22,7 @@ from stratfed.scenario import InputError
 MAX_BYTES = 2**31
 MAX_WORKBOOK_BYTES = 2**29
 MAX_CELLS = 250_000_000
+MAPPED_BYTES = 2**24
 MAX_FILES = 50_000
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods"
 PARQUET = ".parquet", ".pq"
@@ -45,7 +47,9 @@ def files_in(path: Path) -> list[File]:
     files: list[File] = []
     for found in path.rglob("*") if path.is_dir() else [path]:
         if found == path or (found.is_file() and not _is_hidden(found.relative_to(path))):
-            plain = File(str(found), found.stat().st_size, partial(_read, found, found.read_bytes))
+            plain = File(
+                str(found), found.stat().st_size, partial(_read, found, partial(_mapped, found))
+            )
             files += _members(found) if plain.suffix == ".zip" else [plain]
         if len(files) > MAX_FILES:
             raise InputError(f"{path} holds over {MAX_FILES:,} files, the limit. Give fewer.")
@@ -77,6 +81,14 @@ def _read(name: object, read: Callable[[], Any]) -> Any:
         return read()
     except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{name} cannot be read: {error}. Export it again.") from None
+
+
+def _mapped(path: Path) -> bytes | mmap.mmap:
+    """Copying a large file would take a third as long as parsing it."""
+    with path.open("rb") as file:
+        if path.stat().st_size < MAPPED_BYTES:
+            return file.read(MAPPED_BYTES)
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _members(path: Path) -> list[File]:
@@ -120,6 +132,10 @@ def _typed(name: str, cells: pa.Table) -> Table:
     if not len(cells):
         raise InputError(f"{name} has no rows. Export the readings again.")
     flat = cells.select([n for n, f in enumerate(cells.schema) if not pa.types.is_nested(f.type)])
+    # A categorical's order need not be the order of appearance.
+    flat = flat.cast(
+        pa.schema((f.name, getattr(f.type, "value_type", f.type)) for f in flat.schema)
+    )
     return Table(name, flat.column_names, 0, flat, lambda row: row + 1)
 
 

@@ -23,7 +23,9 @@ CLOCK = re.compile(
 @dataclass(frozen=True)
 class Stamps:
     minutes: Ints
-    """Of each row, since 1970."""
+    """Of each distinct stamp, since 1970."""
+    codes: Ints
+    """Each row's stamp."""
     at_end: bool | None
     changes: list[Change] | None
     """Clock changes, where the stamps' UTC offsets show them."""
@@ -35,7 +37,9 @@ def read_stamps(table: Table, times: Times, named: str | None, keys: tuple[str, 
     texts, codes = table.distinct(column)
     parts = pc.extract_regex(pc.utf8_lower(pa.array(texts, pa.string())), STAMP)
     day_texts, day_codes = _distinct(pc.struct_field(parts, "date"))
-    days = dates_of(day_texts, day_codes[codes], table, column, times.date_order, keys[0])
+    days = dates_of(
+        day_texts, lambda wrong: wrong[day_codes][codes], table, column, times.date_order, keys[0]
+    )
     minutes = days.astype(np.int64)[day_codes] * MINUTES
     if clock_column is None:
         clock_texts, clock_codes = _distinct(pc.struct_field(parts, "clock"))
@@ -51,7 +55,7 @@ def read_stamps(table: Table, times: Times, named: str | None, keys: tuple[str, 
         minutes = utc + zone_offsets(utc, times.timezone) if times.timezone else minutes
         changes = changes_between(utc, minutes)
     at_end = times.stamps == "end" if times.stamps else names.marks_end(table.header[column])
-    return Stamps(minutes[codes], at_end, changes)
+    return Stamps(minutes.astype(np.int32), codes, at_end, changes)
 
 
 def _distinct(texts: pa.Array) -> tuple[list[str], Ints]:

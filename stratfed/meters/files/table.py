@@ -1,7 +1,9 @@
 """A header and the cells below it, whichever kind of file they came from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -42,10 +44,7 @@ class Table:
 
     def distinct(self, column: int) -> tuple[list[str], Ints]:
         """The unpadded texts in order of appearance, and each row's index into them."""
-        cells = self.cells[column]
-        if pa.types.is_dictionary(cells.type):
-            cells = cells.cast(cells.type.value_type)
-        encoded = cells.dictionary_encode(null_encoding="encode").combine_chunks()
+        encoded = self.cells[column].dictionary_encode(null_encoding="encode").combine_chunks()
         texts = _texts(encoded.dictionary).dictionary_encode()
         codes = encoded.indices.to_numpy()
         merged = len(texts.dictionary) < len(texts)
@@ -60,18 +59,24 @@ class Table:
         """The first rows, and some from further down."""
         cells, stride = self.cells[column], 1 + len(self.cells) // 23
         rows = [*range(min(len(cells), 8)), *range(0, len(cells), stride)]
-        chosen = pa.concat_arrays([cells[row : row + 1].combine_chunks() for row in rows])
-        return list(_texts(chosen).to_pylist())
+        values = (cells[row].as_py() for row in rows)
+        return ["" if value is None else str(value).strip() for value in values]
 
     def header_error(self, problem: str) -> InputError:
-        return InputError(
-            f"{self.source}{f', line {self.header_line}' * bool(self.header_line)}: {problem}"
-        )
+        line = f", line {self.header_line}" if self.header_line else ""
+        return InputError(f"{self.source}{line}: {problem}")
 
     def cell_error(self, row: int | np.integer, column: int, problem: str) -> InputError:
         """`problem` must not quote the cell: in a shifted row, any cell may be a reading."""
-        place = f"{'line' if self.header_line else 'row'} {self.line_of(int(row))}, column {self.header[column]!r}"
+        unit = "line" if self.header_line else "row"
+        place = f"{unit} {self.line_of(int(row))}, column {self.header[column]!r}"
         return InputError(f"{self.source}, {place}: {problem}")
+
+
+def in_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """NumPy and Arrow release the GIL."""
+    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
+        return list(pool.map(function, items))
 
 
 def _texts(cells: pa.Array) -> pa.Array:
