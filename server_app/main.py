@@ -9,6 +9,7 @@ from flwr.app import ArrayRecord, Context
 from flwr.serverapp import Grid, ServerApp
 
 from server_app.timely import TimelyGrid
+from stratfed.centre.calibration import feeder_of
 from stratfed.centre.job import Federated, Job, public_part, save_failure
 from stratfed.scenario import InputError, RunError, load_scenario
 
@@ -30,7 +31,8 @@ def main(grid: Grid, context: Context) -> None:
         if config.get("job"):
             job = Job.model_validate_json(Path(str(config["job"])).read_bytes())
         else:
-            job = Job(scenario=public_part(load_scenario(str(config["scenario"]))), roster=None)
+            scenario = load_scenario(str(config["scenario"]))
+            job = Job(scenario=public_part(scenario), roster=None, feeder=feeder_of(scenario, []))
         result = federate(grid, job)
     except Exception as error:
         if out:
@@ -50,7 +52,7 @@ def federate(grid: Grid, job: Job) -> Federated:
     kind = LearningStrategy if scenario.federation.learning_rounds else ChargingStrategy
     grid = cast(Grid, TimelyGrid(grid)) if roll.authenticated else grid
     while True:  # each dropout shortens the roll, until the quorum ends the run
-        strategy = kind(scenario, roll)
+        strategy = kind(job, roll)
         with suppress(Dropout):
             strategy.start(
                 grid, ArrayRecord(), scenario.model.rounds, scenario.federation.deadline_s

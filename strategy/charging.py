@@ -14,9 +14,8 @@ from strategy.replies import read_cost, read_report
 from strategy.roll import Roll
 from stratfed.arrays import Floats
 from stratfed.centre.aggregate import aggregator, next_model
-from stratfed.centre.job import Federated
+from stratfed.centre.job import Federated, Job
 from stratfed.centre.schedule import mean_peak
-from stratfed.scenario import Scenario
 
 
 class ChargingStrategy(Strategy):
@@ -25,8 +24,9 @@ class ChargingStrategy(Strategy):
     result: Federated
     models: Floats
 
-    def __init__(self, scenario: Scenario, roll: Roll) -> None:
-        self.scenario, self.roll, self.aggregate = scenario, roll, aggregator(scenario)
+    def __init__(self, job: Job, roll: Roll) -> None:
+        self.job, self.scenario, self.roll = job, job.scenario, roll
+        self.aggregate = aggregator(job.scenario)
         self.extras: dict[str, object] = {}
 
     def summary(self) -> None:
@@ -61,7 +61,7 @@ class ChargingStrategy(Strategy):
     ) -> Iterable[Message]:
         if server_round < self.scenario.model.rounds:
             return []
-        return self.ask_for_bills(Planning(self.scenario, self.roll, grid, self.models))
+        return self.ask_for_bills(Planning(self.job, self.roll, grid, self.models, held_out=True))
 
     def ask_for_bills(self, planning: Planning) -> list[Message]:
         plans, self.calendar = list(planning.plans()), planning.calendar
@@ -83,7 +83,7 @@ class ChargingStrategy(Strategy):
             "homes": [{"id": home.id, "cost": costs[node]} for node, home in self.homes.items()],
             "believed_peak_kw": self.believed_peak_kw,
             "realised_peak_kw": None,
-            "model": self.models.mean(axis=0).tolist(),
+            "model": self.models.reshape(-1, *self.reports.shape[2:]).mean(axis=0).tolist(),
             "days_played": len(self.calendar.dates),
             "left_out": self.roll.left_out,
             **self.extras,

@@ -70,9 +70,7 @@ class LearningStrategy(ChargingStrategy):
             asked |= planning.schedule_of(home, charging.reshape(-1, draws, *charging.shape[1:]))
 
     def _on_training_days(self, models: np.ndarray) -> Planning:
-        planning = Planning(self.scenario, self.roll, self.grid, models)
-        planning.use_days(held_out=False)
-        return planning
+        return Planning(self.job, self.roll, self.grid, models, held_out=False)
 
     def _exchange(self, asked: list[Message]) -> Iterable[Message]:
         return self.grid.send_and_receive(asked, timeout=self.scenario.federation.deadline_s)

@@ -8,36 +8,35 @@ from flwr.serverapp import Grid
 from strategy.replies import read_labels
 from strategy.roll import Roll
 from stratfed.arrays import Floats
-from stratfed.centre.calendar import played_days
-from stratfed.centre.schedule import ABSENT, Plan, Scheduler
-from stratfed.scenario import Scenario
+from stratfed.centre.job import Job
+from stratfed.centre.planner import Planner, model_for
+from stratfed.centre.schedule import Plan
 from stratfed.scenario.per_home import per_home
 
 
 class Planning:
     """One exchange, in which every home labels its days against each of `models`."""
 
-    def __init__(self, scenario: Scenario, roll: Roll, grid: Grid, models: Floats) -> None:
-        asked = roll.ask("query", {node: {"models": models} for node in roll.nodes})
-        replies = grid.send_and_receive(asked, timeout=scenario.federation.deadline_s)
-        self.answers = list(
-            roll.answers(replies, lambda reply: read_labels(reply, models)).values()
+    def __init__(self, job: Job, roll: Roll, grid: Grid, models: Floats, held_out: bool) -> None:
+        scenario, self.models = job.scenario, models
+        asked = {node: {"models": model_for(i, models)} for i, node in enumerate(roll.nodes)}
+        replies = grid.send_and_receive(
+            roll.ask("query", asked), timeout=scenario.federation.deadline_s
         )
-        self.scenario, self.models = scenario, models
-        self.ids = [roll.member_of[node].id for node in roll.nodes]
-        self.alpha = np.array(per_home(scenario, "centre.alpha", len(roll.roster)))[roll.places()]
-        self.use_days(held_out=True)
-
-    def use_days(self, held_out: bool) -> None:
-        dates_of = {home: own.dates for home, own in zip(self.ids, self.answers, strict=True)}
-        self.calendar = played_days(dates_of, self.scenario.data.held_out, held_out)
+        answers = roll.answers(replies, lambda reply: read_labels(reply, len(models), scenario))
+        self.labels = [own.labels for own in answers.values()]
+        self.planner = Planner(
+            scenario,
+            {roll.member_of[node].id: own.dates for node, own in answers.items()},
+            [own.terms for own in answers.values()],
+            np.array(per_home(scenario, "centre.alpha", len(roll.roster)))[roll.places()],
+            job.feeder,
+            held_out,
+        )
+        self.calendar = self.planner.calendar
 
     def plans(self) -> Iterator[Plan]:
-        calendar, answers = self.calendar, self.answers
-        terms = [own.terms.on(rows) for own, rows in zip(answers, calendar.rows, strict=True)]
-        scheduler = Scheduler(self.scenario.centre, self.alpha, terms, calendar.present)
-        aligned = [calendar.align(i, own.labels.T, ABSENT).T for i, own in enumerate(answers)]
-        return map(scheduler.plan, self.models, np.stack(aligned, axis=1))
+        return self.planner.plans(self.models, self.labels)
 
     def schedule_of(self, home: int, charging_kw: Floats) -> dict[str, object]:
         """What a home is sent: its own days alone, from (..., days, slots)."""

@@ -61,14 +61,16 @@ def read_report(reply: Message, scenario: Scenario) -> Report:
     return Report(str(named["id"]), place, reports, shares, int(days))
 
 
-def read_labels(reply: Message, models: Floats) -> Labels:
+def read_labels(reply: Message, models: int, scenario: Scenario) -> Labels:
     dates = _array(reply, "dates", (None,), whole=True)
     if not 0 < len(dates) <= MAX_DAYS or (np.diff(dates) <= 0).any():
         raise BadReply("its dates are missing or out of order")
-    labels = _array(reply, "labels", (len(models), len(dates)), whole=True)
-    if labels.min() < 0 or labels.max() >= models.shape[1]:
+    labels = _array(reply, "labels", (models, len(dates), scenario.model.blocks), whole=True)
+    if labels.min() < 0 or labels.max() >= scenario.model.clusters:
         raise BadReply("it sent a label that is out of range")
-    return Labels(dates.astype("datetime64[D]"), labels, _terms(reply, len(dates), models.shape[2]))
+    return Labels(
+        dates.astype("datetime64[D]"), labels, _terms(reply, len(dates), scenario.data.slots)
+    )
 
 
 def _terms(reply: Message, days: int, slots: int) -> Terms:

@@ -36,5 +36,7 @@ class LocalGrid:
     def run(self):
         homes = self.game.homes
         roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
-        result = federate(self, job_of(self.game.scenario, roster, len(roster)))
+        result = federate(
+            self, job_of(self.game.scenario, roster, len(roster), [home.meter for home in homes])
+        )
         return with_realised_peak(result, homes).summary

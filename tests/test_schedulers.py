@@ -55,7 +55,7 @@ def test_reaches_the_convex_solver(name, seed):
     centre, alphas, terms, loads = parts = problem(seed, **keys)
     scheduler = Scheduler(centre, alphas, terms, np.ones((HOMES, 1), bool))
     assert getattr(scheduler.pools[0].rule, "kind", None) == kind
-    ours = scheduler.plan(loads, np.arange(HOMES)[:, None]).charging_kw[:, 0]
+    ours = scheduler.plan(loads[:, None]).charging_kw[:, 0]
     needs, limits = [own.need for own in terms], np.array([own.limit_kw for own in terms])
     assert ours.sum(axis=1) == pytest.approx(needs)
     assert (ours >= 0).all() and (ours <= limits + 1e-9).all()

@@ -1,13 +1,16 @@
 """From the homes' reports (profiles, homes, clusters, slots) to the shared model."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from stratfed.arrays import Floats
+from stratfed.centre.robust import clipped_mean, median, trimmed_mean
 from stratfed.compiled import compiled
+from stratfed.meters.blocks import by_block
 from stratfed.meters.labels import label_tiled, tiled
-from stratfed.scenario import Scenario
+from stratfed.scenario import RunError, Scenario
 from stratfed.scenario.plugins import load_plugin
 
 Aggregator = Callable[[Floats, Floats], Floats]
@@ -52,9 +55,6 @@ def recluster(reports: Floats, weights: Floats) -> Floats:
     return models
 
 
-AGGREGATORS: dict[str, Aggregator] = {"fedavg": fedavg, "recluster": recluster}
-
-
 def next_model(aggregate: Aggregator, reports: Floats, weights: Floats, shares: Floats) -> Floats:
     """A later round. FedAvg weighs each row by its days, which makes it Lloyd's step.
 
@@ -67,13 +67,52 @@ def next_model(aggregate: Aggregator, reports: Floats, weights: Floats, shares: 
 
 
 def aggregator(scenario: Scenario) -> Aggregator:
-    name = scenario.centre.aggregator
-    if name in AGGREGATORS:
-        return AGGREGATORS[name]
-    plugin = load_plugin(name)
+    centre, blocks = scenario.centre, scenario.model.blocks
 
-    def each_profile(reports: Floats, weights: Floats) -> Floats:
-        shape = reports.shape[2:]
-        return np.array([plugin(shape, homes, weights) for homes in reports]).reshape(-1, *shape)
+    def recluster_blocks(reports: Floats, weights: Floats) -> Floats:
+        return by_block(lambda _, block: recluster(block, weights), reports, blocks)
 
-    return each_profile
+    built_in: dict[str, Aggregator] = {
+        "fedavg": fedavg,
+        "recluster": recluster_blocks,
+        "median": median,
+        "trimmed-mean": partial(trimmed_mean, trim=centre.trim),
+        "clipping": partial(clipped_mean, radius_kw=centre.clip_kw),
+    }
+    aggregate = built_in.get(centre.aggregator) or partial(_each, load_plugin(centre.aggregator))
+    return partial(leave_one_out, aggregate) if centre.leave_one_out else aggregate
+
+
+def leave_one_out(aggregate: Aggregator, reports: Floats, weights: Floats) -> Floats:
+    """(profiles, homes, clusters, slots): for each home, a model of the others' reports."""
+    if len(weights) < 2:
+        raise RunError("Leave-one-out needs two homes, and one is left.")
+    if aggregate is fedavg:
+        return _fedavg_of_others(reports, weights)
+    others = (np.arange(len(weights)) != home for home in range(len(weights)))
+    return np.stack(
+        [aggregate(reports.compress(o, 1), weights[o] / weights[o].sum()) for o in others], 1
+    )
+
+
+@compiled(reorder=False)
+def _fedavg_of_others(reports: Floats, weights: Floats) -> Floats:
+    """Sums from either side, so that a home's own report leaves no trace, not even by rounding."""
+    flat, total = (
+        reports.reshape(len(reports), len(weights), reports.shape[2] * reports.shape[3]),
+        weights.sum(),
+    )
+    models = np.zeros_like(flat)
+    for profile in range(len(flat)):
+        for order in range(len(weights)), range(len(weights) - 1, -1, -1):
+            passed = np.zeros(flat.shape[2])
+            for home in order:
+                for place in range(len(passed)):
+                    models[profile, home, place] += passed[place] / (total - weights[home])
+                    passed[place] += weights[home] * flat[profile, home, place]
+    return models.reshape(reports.shape)
+
+
+def _each(plugin: Callable[..., Floats], reports: Floats, weights: Floats) -> Floats:
+    shape = reports.shape[2:]
+    return np.array([plugin(shape, homes, weights) for homes in reports]).reshape(-1, *shape)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stratfed.arrays import Dates, Flags, Floats, Ints
+from stratfed.meters.meter import Meter
 from stratfed.meters.slots import is_held_out
 from stratfed.scenario import InputError
 
@@ -19,11 +20,19 @@ class Calendar:
     def present(self) -> Flags:
         return self.rows >= 0
 
-    def align(self, home: int, own_days: Floats | Ints, absent: float = 0) -> np.ndarray:
-        """A home's (days, ...) values on the played days."""
+    def align(self, home: int, own_days: Floats) -> Floats:
+        """A home's (days, ...) values on the played days; zero where it is absent."""
         aligned = own_days[self.rows[home]]
-        aligned[self.rows[home] < 0] = absent
+        aligned[self.rows[home] < 0] = 0
         return aligned
+
+    def total(self, meters: list[Meter]) -> Floats:
+        """(days, slots): the homes' true load."""
+        return sum((self.align(i, meter.load_kw) for i, meter in enumerate(meters)), np.zeros(1))
+
+    def shared_out(self, total_kw: Floats) -> Floats:
+        """(homes, days, slots): one day's total, split evenly among each day's homes."""
+        return (self.present / self.present.sum(axis=0))[..., None] * total_kw
 
 
 def played_days(dates_of: dict[str, Dates], share: float = 0, held_out: bool = True) -> Calendar:

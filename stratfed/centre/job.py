@@ -9,6 +9,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from stratfed.arrays import Dates, Floats
+from stratfed.centre.calibration import Feeder, feeder_of
+from stratfed.meters import Meter
 from stratfed.scenario import InputError, RunError, Scenario
 from stratfed.scenario.schema import Clients, Data, Noise
 
@@ -28,6 +30,7 @@ class Job(BaseModel):
     roster: list[Member] | None
     """None under plain `flwr run`, where the homes name themselves."""
     quorum: int | None = None
+    feeder: Feeder | None = None
 
     @property
     def patience_s(self) -> float:
@@ -38,13 +41,14 @@ class Job(BaseModel):
         return exchanges * federation.deadline_s
 
 
-def job_of(scenario: Scenario, roster: list[Member], usual_quorum: int) -> Job:
+def job_of(scenario: Scenario, roster: list[Member], usual_quorum: int, meters: list[Meter]) -> Job:
+    """`meters` stand in for a substation's file, where the launcher holds them all."""
     quorum = scenario.federation.quorum or usual_quorum
     if quorum > len(roster):
         raise InputError(f"federation.quorum is {quorum}, above the {len(roster)} homes. Lower it.")
-    if scenario.federation.learning_rounds and scenario.model.rounds > 1:
-        raise InputError("model.rounds must be 1 while homes learn live.")
-    return Job(scenario=public_part(scenario), roster=roster, quorum=quorum)
+    scenario.check_together(len(roster))
+    feeder = feeder_of(scenario, meters)
+    return Job(scenario=public_part(scenario), roster=roster, quorum=quorum, feeder=feeder)
 
 
 def public_part(scenario: Scenario) -> Scenario:

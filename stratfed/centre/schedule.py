@@ -6,14 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from stratfed.arrays import Flags, Floats, Ints
+from stratfed.arrays import Flags, Floats
 from stratfed.centre.closed_forms import fill_days
 from stratfed.centre.objective import Objective
 from stratfed.meters.terms import Terms
 from stratfed.scenario.schema import Centre
-
-ABSENT = -1
-"""The label of a day that a home lacks."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +60,8 @@ class Scheduler:
             Pool(cut, Objective.of(centre, alpha[cut], terms[cut]), present[cut]) for cut in cuts
         ]
 
-    def plan(self, model: Floats, labels: Ints) -> Plan:
-        """`labels` is (homes, days)."""
-        estimates = np.vstack([model, np.zeros(model.shape[1])])[labels]
+    def plan(self, estimates: Floats) -> Plan:
+        """`estimates` is (homes, days, slots), and zero where a home is absent."""
         charging = np.empty_like(estimates)
         for pool in self.pools:
             pool.schedule(estimates[pool.homes], charging[pool.homes])

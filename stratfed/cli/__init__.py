@@ -83,6 +83,26 @@ def paper(
 
 
 @app.command()
+def defend(
+    scenario: Source = "default",
+    data: Data = None,
+    out: Out = None,
+    settings: Settings = None,
+    address: Address = None,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rank the centre's remedies after the homes adapt to each, and write a verdict."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.defend import defend
+        from stratfed.engines.tasks import Cluster
+
+        defend(
+            terminal.scenario(scenario, data, settings), out, Cluster(address, workers), terminal
+        )
+
+
+@app.command()
 def inspect(
     path: Annotated[Path, typer.Argument(help="A meter file, a folder, a zip or a scenario.")],
     out: Out = None,

@@ -17,7 +17,7 @@ from stratfed.scenario import Scenario
 def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
     check_days(scenario, homes)
     roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
-    job = job_of(scenario, roster, usual_quorum=len(roster))
+    job = job_of(scenario, roster, len(roster), [home.meter for home in homes])
     with scratch_folder() as scratch:
         port, shards, out = free_port(), scratch / "shards", scratch / "out"
         control = Control(scratch, port)

@@ -40,8 +40,7 @@ class Run:
 
 def settle(game: Game, players: list[Player], start: Floats, progress: Progress) -> Run:
     turns = Turns(game, players, start, progress)
-    if len(players) > 1:
-        turns.warm_up()
+    turns.warm_up()
     if len(players) > MANY_PLAYERS and turns.until_content(COARSE) == "equilibrium":
         near = turns.result("unsettled")
         moves = np.inf if game.shared_interest else LAST_MOVES
@@ -66,21 +65,20 @@ class Turns:
         gain together, they reply as one.
         """
         game, players = self.game, self.players
+        if len(players) < 2:
+            return
         if len(players) > MANY_PLAYERS and game.shared_interest:
             everyone = np.concatenate(players).tolist()
             self.noise[everyone] = self.noise[everyone[0]]
-            reply = game.best_response(everyone, self.noise)
-            if reply.gain > game.tolerance_of(everyone):
-                self.noise[everyone] = reply.noise
+            game.adopt_reply(everyone, self.noise)
             return
         blocks = self._blocks() if len(players) > MANY_PLAYERS else [[p] for p in players]
         for number in range(1 + BLOCK_ROUNDS * (len(blocks) <= MANY_PLAYERS < len(players))):
             for block in blocks:
                 space = game.space(block[0])
                 space = space if number else replace(space, steps=np.empty(0))
-                reply = game.best_response(block[0], self.noise, space)
-                if reply.gain > game.tolerance_of(block[0]):
-                    self.noise[np.concatenate(block)] = reply.noise
+                if game.adopt_reply(block[0], self.noise, space):
+                    self.noise[np.concatenate(block)] = self.noise[block[0][0]]
 
     def _blocks(self) -> list[list[Player]]:
         alike: dict[tuple[int, bytes], list[Player]] = {}

@@ -7,9 +7,12 @@ import numpy as np
 
 from stratfed.arrays import Floats, Ints
 from stratfed.centre.closed_forms import Rule, fill_days
-from stratfed.game.kernel import Days, Payers, play_feeder, play_homes
+from stratfed.centre.planner import model_for
+from stratfed.game.cases import Days, case_codes
+from stratfed.game.kernel import Payers, play_feeder, play_homes, play_totals
 from stratfed.game.nearby import Anchor, anchor_at, play_nearby, unsafe_days
 from stratfed.game.stepwise import Stepwise
+from stratfed.game.totals import Totals, tiles_of
 from stratfed.meters.labels import Tiled, label_tiled, tiled
 
 SMALL_SHARE = 1 / 64
@@ -18,8 +21,15 @@ ANCHOR_COST = 30
 """In labellings of every day. A new anchor is set once the old one's drift has cost as much."""
 
 
+def by_totals(steps: Stepwise) -> bool:
+    """Whether a day's estimate is more than a sum of the model's rows."""
+    return steps.scenario.model.blocks > 1 or steps.planner.metered is not None
+
+
 def can_fuse(steps: Stepwise) -> bool:
     """Costs are bills, and schedules have a closed form."""
+    if by_totals(steps) and not steps.scheduler.pooled:
+        return False
     rules = [pool.rule for pool in steps.scheduler.pools]
     bills = all(own.norm == 1 for own in steps.terms) and not steps.scenario.clients.cost
     return bills and all(
@@ -35,10 +45,12 @@ class Fused:
         by_day = max(len(own.weights) for own in terms)
         kind = np.unique(present, axis=1, return_inverse=True)[1].ravel()
         clusters = steps.scenario.model.clusters
-        codes = _case_codes(len(terms), clusters, int(kind.max()) + 1, self.pooled)
+        codes = case_codes(len(terms), clusters, int(kind.max()) + 1, self.pooled)
         if self.pooled:
             group, self.rules = pools[0].group, rules
             self.scale = np.array([own.need for own in terms])
+        elif steps.scenario.centre.leave_one_out:
+            group, self.rules, self.scale = np.arange(len(terms)), rules, np.ones(len(terms))
         else:  # homes under equal rules get equal schedules
             group, first = _classes([b"".join(np.array(f).tobytes() for f in r) for r in rules])
             self.rules, self.scale = [rules[i] for i in first], np.ones(len(terms))
@@ -65,12 +77,22 @@ class Fused:
         self.relabelled = 0
 
     @cached_property
-    def tiles(self) -> Tiled:
-        steps = self.steps
-        days = np.empty((*steps.calendar.rows.shape, steps.scenario.data.slots))
-        for i, home in enumerate(steps.homes):
-            days[i] = steps.calendar.align(i, home.meter.load_kw)
-        return tiled(days.reshape(-1, days.shape[-1]))
+    def tiles(self) -> list[Tiled]:
+        """All homes' days together or, under leave-one-out, each home's apart."""
+        homes, calendar = self.steps.homes, self.steps.calendar
+        if not self.steps.scenario.centre.leave_one_out:
+            return tiles_of(homes, calendar)
+        return [tiled(calendar.align(i, home.meter.load_kw)) for i, home in enumerate(homes)]
+
+    @cached_property
+    def totals(self) -> list[Totals]:
+        """On the played days and then, if they differ, on the days that calibration uses."""
+        steps, calendars = self.steps, [self.steps.calendar]
+        if (metered := steps.planner.metered) and not np.array_equal(
+            metered[0].dates, steps.calendar.dates
+        ):
+            calendars.append(metered[0])
+        return [Totals(steps.homes, days, steps.scenario.model.blocks) for days in calendars]
 
     def play(self, models: Floats) -> Floats:
         """(models, homes + 2): each home's cost, then the believed and the realised peak."""
@@ -85,10 +107,11 @@ class Fused:
         home, price, weight = self.payers
         payers = Payers(home[chosen], price[chosen], weight[chosen])
         fixed = self.own_load_cost[homes].mean()
-        if around is None or not self.pooled or len(homes) > SMALL_SHARE * len(self.scale):
+        is_small = len(homes) <= SMALL_SHARE * len(self.scale)
+        if around is None or not is_small or not self.pooled or by_totals(self.steps):
             return lambda models: self._run(models, payers, False) @ factors + fixed
         if self.anchor is None or self.relabelled > ANCHOR_COST * len(self.anchor.day):
-            self.anchor, self.relabelled = anchor_at(around, self.tiles, self.days), 0
+            self.anchor, self.relabelled = anchor_at(around, self.tiles[0], self.days), 0
         anchor = self.anchor
         drifted = unsafe_days(anchor, around[None])
 
@@ -99,11 +122,24 @@ class Fused:
         return nearby
 
     def _run(self, models: Floats, payers: Payers, peaks: bool) -> Floats:
-        labels = label_tiled(self.tiles, models, self.days.present.size)
+        days, size = self.days, self.days.present.size
+        if by_totals(self.steps):
+            totals, metered = [each.of(models) for each in self.totals], self.steps.planner.metered
+            shifts = metered[1] - _day_means(totals[-1]) if metered else 0 * totals[0][:, 0]
+            return play_totals(totals[0], shifts, days, payers, self.rules[0], peaks)
         if self.pooled:
-            return play_feeder(models, labels, self.days, payers, self.rules[0], peaks)
-        own = np.stack([_schedule_rows(rule, models) for rule in self.rules], axis=1)
-        return play_homes(models, labels, self.days, payers, own, peaks)
+            labels = label_tiled(self.tiles[0], models, size)
+            return play_feeder(models, labels, days, payers, self.rules[0], peaks)
+        each = [np.ascontiguousarray(model_for(i, models)) for i in range(len(self.rules))]
+        pairs = zip(self.tiles, each, strict=False)
+        labels = np.hstack([label_tiled(*pair, size // len(self.tiles)) for pair in pairs])
+        own = np.stack([_schedule_rows(*pair) for pair in zip(self.rules, each, strict=True)], 1)
+        models = models if models.ndim == 4 else np.ascontiguousarray(models[:, None])
+        return play_homes(models, labels, days, payers, own, peaks)
+
+
+def _day_means(totals: Floats) -> Floats:
+    return np.einsum("pds->ps", totals) / totals.shape[1]  # several times faster than `mean`
 
 
 def _schedule_rows(rule: Rule, models: Floats) -> Floats:
@@ -115,12 +151,3 @@ def _classes(keys: list[object]) -> tuple[Ints, Ints]:
     number_of: dict[object, int] = {}
     classes = np.array([number_of.setdefault(key, len(number_of)) for key in keys])
     return classes, np.unique(classes, return_index=True)[1]
-
-
-def _case_codes(homes: int, clusters: int, kinds: int, pooled: bool) -> Ints:
-    """Digits that spell a day's case: its label counts when pooled, else its homes' labels."""
-    radix, digits = (homes + 1, clusters) if pooled else (clusters, homes)
-    if np.log2(kinds) + digits * np.log2(radix) > 62:
-        return np.empty((0, clusters), np.int64)
-    places = kinds * radix ** np.arange(digits)
-    return np.tile(places, (homes, 1)) if pooled else np.outer(places, np.arange(clusters))

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats, Ints
-from stratfed.centre.calendar import played_days
-from stratfed.game.fused import Fused, can_fuse
+from stratfed.game.fused import Fused, by_totals, can_fuse
 from stratfed.game.models import Models
 from stratfed.game.outcome import Detail, Outcome
 from stratfed.game.stepwise import Stepwise
@@ -38,17 +37,16 @@ class Game:
         self.homes = homes or load_homes(scenario, data)
         self.threads = threads or all_cores()
         self.ids = [home.id for home in self.homes]
-        dates, share = {home.id: home.meter.dates for home in self.homes}, scenario.data.held_out
-        self.calendar = played_days(dates, share, held_out=not on_training_days)
+        self.steps = Stepwise(scenario, self.homes, held_out=not on_training_days)
+        self.calendar = self.steps.calendar
         self.training: Game = self
-        if share and not on_training_days:
+        if scenario.data.held_out and not on_training_days:
             self.training = Game(scenario, self.homes, threads, on_training_days=True)
         days = np.array([len(home.training_kw) for home in self.homes])
         self.weights = days / days.sum()
         self.scenario_noise = np.stack([home.mean_kw for home in self.homes])
         self.noise_shape = self.scenario_noise.shape
         self.draws = scenario.noise.draws if any(home.has_variance for home in self.homes) else 1
-        self.steps = Stepwise(scenario, self.homes, self.calendar)
         self._spaces: dict[tuple[int, ...], Space] = {}
 
     @property
@@ -108,12 +106,19 @@ class Game:
         around = models_of(current[None])[0] if len(space.steps) else None
         cost_of = self._path.mean_cost_of(movers, around)
         return best_reply(
-            lambda trials: self._in_batches(lambda some: cost_of(models_of(some)), trials, 24),
+            lambda trials: self._in_batches(lambda some: cost_of(models_of(some)), trials, 48),
             current,
             space,
             self.tolerance_of(movers),
             float(self.least_cost[movers].mean()),
         )
+
+    def adopt_reply(self, homes: list[int], noise: Floats, space: Space | None = None) -> bool:
+        """Write the homes' best response into `noise`, if its gain counts."""
+        reply = self.best_response(homes, noise, space)
+        if counts := bool(reply.gain > self.tolerance_of(homes)):
+            noise[homes] = reply.noise
+        return counts
 
     def space(self, movers: Sequence[int]) -> Space:
         if (key := tuple(movers)) not in self._spaces:
@@ -126,12 +131,15 @@ class Game:
         reports, models = self._models.last_round(self._checked(noise, batch=False)[None])
         draws = self.steps.each(models)
         sums = [np.asarray(part) for part in next(draws)]
+        feeder_kw = [sums[0].sum(axis=0)]
         for parts in draws:
+            feeder_kw.append(parts[0].sum(axis=0))
             for total, part in zip(sums, parts, strict=True):
                 total += part
         charging, cost, peaks = (np.divide(total, len(models), out=total) for total in sums)
         outcome = Outcome(np.nanmean(cost, axis=1), *peaks)
-        return Detail(outcome, reports.mean(axis=0), models.mean(axis=0), charging, cost)
+        model = models.reshape(-1, *reports.shape[2:]).mean(axis=0)
+        return Detail(outcome, reports.mean(axis=0), model, charging, cost, np.array(feeder_kw))
 
     @cached_property
     def _models(self) -> Models:
@@ -158,6 +166,7 @@ class Game:
             return results.reshape(-1, self.draws, *results.shape[1:]).mean(axis=1)
 
         size = self.draws * (2 * self.calendar.rows.size + 8 * self.representatives.size)
+        size += 8 * self.draws * self.steps.load_kw.size * by_totals(self.steps)
         most = max(BATCH_BYTES // size, least // self.draws, 1)
         threads = self.threads if isinstance(self._path, Fused) else 1
         return map_batches(mean_over_draws, noise, most, self.work, threads)

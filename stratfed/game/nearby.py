@@ -11,7 +11,8 @@ import numpy as np
 from stratfed.arrays import Floats, Ints
 from stratfed.centre.closed_forms import Rule
 from stratfed.compiled import compiled
-from stratfed.game.kernel import Days, Payers, separate_cases, settle_feeder
+from stratfed.game.cases import Days, separate_cases
+from stratfed.game.kernel import Payers, settle_feeder
 from stratfed.meters.labels import Tiled, label_tiled, tiled
 
 ROUNDING = 1e-6

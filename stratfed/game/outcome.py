@@ -34,3 +34,5 @@ class Detail:
     """(homes, days, slots)."""
     daily_cost: Floats
     """(homes, days); NaN where a home is absent."""
+    feeder_charging_kw: Floats
+    """(draws, days, slots): the one array that keeps its draws."""

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.centre.calendar import Calendar
-from stratfed.centre.schedule import ABSENT, Scheduler, mean_peak
+from stratfed.centre.calibration import feeder_of
+from stratfed.centre.planner import Planner, model_for
+from stratfed.centre.schedule import Plan, Scheduler, mean_peak
 from stratfed.home.cost import daily_cost
 from stratfed.home.home import Home
 from stratfed.scenario import Scenario
@@ -15,28 +16,39 @@ from stratfed.scenario.schema import Centre
 
 
 class Stepwise:
-    def __init__(self, scenario: Scenario, homes: list[Home], calendar: Calendar) -> None:
-        self.scenario, self.homes, self.calendar = scenario, homes, calendar
-        self.terms = [home.terms.on(rows) for home, rows in zip(homes, calendar.rows, strict=True)]
-        alpha = np.array([home.scenario.centre.alpha for home in homes])
-        self.scheduler = Scheduler(scenario.centre, alpha, self.terms, calendar.present)
+    def __init__(self, scenario: Scenario, homes: list[Home], held_out: bool) -> None:
+        self.scenario, self.homes, self.meters = scenario, homes, [home.meter for home in homes]
+        self.planner = planner = Planner(
+            scenario,
+            {meter.id: meter.dates for meter in self.meters},
+            [home.terms for home in homes],
+            np.array([home.scenario.centre.alpha for home in homes]),
+            feeder_of(scenario, self.meters),
+            held_out,
+        )
+        self.calendar, self.terms, self.scheduler = (
+            planner.calendar,
+            planner.terms,
+            planner.scheduler,
+        )
 
     @cached_property
     def load_kw(self) -> Floats:
         """(days, slots): the homes' true total, before charging."""
-        loads = (self.calendar.align(i, home.meter.load_kw) for i, home in enumerate(self.homes))
-        return sum(loads, np.zeros(1))
+        return self.calendar.total(self.meters)
 
     def each(self, models: Floats) -> Iterator[tuple[Floats, Floats, list[float]]]:
         """For each model: the schedules, the costs (homes, days), and the two peaks."""
+        labels = [home.label(model_for(i, models)) for i, home in enumerate(self.homes)]
+        return map(self.outcome_of, self.planner.plans(models, labels))
+
+    def outcome_of(self, plan: Plan) -> tuple[Floats, Floats, list[float]]:
         calendar, present = self.calendar, self.calendar.present
-        labels = [calendar.align(i, h.label(models).T, ABSENT).T for i, h in enumerate(self.homes)]
-        for model, labelled in zip(models, np.stack(labels, axis=1), strict=True):
-            plan, cost = self.scheduler.plan(model, labelled), np.full(present.shape, np.nan)
-            for i, (home, here) in enumerate(zip(self.homes, present, strict=True)):
-                cost[i, here] = home.daily_cost(calendar.dates[here], plan.charging_kw[i, here])
-            realised = self.load_kw + plan.charging_kw.sum(axis=0)
-            yield plan.charging_kw, cost, [mean_peak(plan.believed_kw), mean_peak(realised)]
+        cost = np.full(present.shape, np.nan)
+        for i, (home, here) in enumerate(zip(self.homes, present, strict=True)):
+            cost[i, here] = home.daily_cost(calendar.dates[here], plan.charging_kw[i, here])
+        realised = self.load_kw + plan.charging_kw.sum(axis=0)
+        return plan.charging_kw, cost, [mean_peak(plan.believed_kw), mean_peak(realised)]
 
     def play(self, models: Floats) -> Floats:
         """(models, homes + 2): each home's cost, then the believed and the realised peak."""
@@ -66,7 +78,7 @@ class Stepwise:
                 costs.append(home.least_bill(home.meter.dates[rows]))
             else:
                 selfish = Scheduler(Centre(weights=0), np.ones(1), [terms], rows[None] >= 0)
-                plan = selfish.plan(load_kw, np.arange(len(rows))[None])
+                plan = selfish.plan(load_kw[None])
                 costs.append(daily_cost(terms, plan.charging_kw[0], load_kw).mean())
         return np.array(costs)
 

@@ -12,6 +12,7 @@ from stratfed.home.cost import daily_cost, least_bill
 from stratfed.home.model import cluster_means, fit_representatives
 from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
 from stratfed.meters import Meter, load_meters
+from stratfed.meters.blocks import encode
 from stratfed.meters.slots import is_held_out
 from stratfed.meters.tariffs import priced
 from stratfed.meters.terms import terms_of
@@ -44,7 +45,7 @@ class Home:
     def representatives(self) -> Floats:
         model = self.scenario.model
         return fit_representatives(
-            self.training_kw, model.clusters, model.min_days, self.scenario.seed
+            self.training_kw, model.clusters, model.min_days, self.scenario.seed, model.blocks
         )
 
     @cached_property
@@ -53,10 +54,8 @@ class Home:
 
     def refined(self, models: Floats) -> tuple[Floats, Floats]:
         """One K-means step from each shared model: the rows, and each row's share of the days."""
-        from stratfed.meters.labels import label_days
-
         days, min_days = self.training_kw, self.scenario.model.min_days
-        labels = label_days(days, models)
+        labels = encode(days, models, 1)[..., 0]
         rows = [cluster_means(days, *pair, min_days) for pair in zip(labels, models, strict=True)]
         return np.stack(rows), (labels[..., None] == np.arange(models.shape[1])).mean(axis=1)
 
@@ -67,10 +66,8 @@ class Home:
         return reporter(self.scenario)(true, mean_kw + self.draws_kw, self.floor_kw)
 
     def label(self, models: Floats) -> Ints:
-        """(models, days): the nearest row for each of this home's days."""
-        from stratfed.meters.labels import label_days
-
-        return label_days(self.meter.load_kw, models)
+        """(models, days, blocks): the nearest row for each of this home's days."""
+        return encode(self.meter.load_kw, models, self.scenario.model.blocks)
 
     def daily_cost(self, dates: Dates, charging_kw: Floats) -> Floats:
         """(..., days) for schedules (..., days, slots) on some of this home's dates."""
@@ -100,6 +97,7 @@ def load_homes(scenario: Scenario, frame: Any = None) -> list[Home]:
 
 def build_homes(scenario: Scenario, meters: list[Meter]) -> list[Home]:
     """Check the scenario against the data, and give each home its own part of both."""
+    scenario.check_together(len(meters))
     plugin_files(scenario)
     per_slot(scenario.centre.weights, "centre.weights", scenario.data.slots)
     scenarios = narrowed(scenario, [meter.id for meter in meters])

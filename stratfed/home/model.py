@@ -7,19 +7,28 @@ from typing import Any
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
+from stratfed.meters.blocks import blocks_of
 
 RESTARTS = 4
 
 
-def fit_representatives(days_kw: Floats, clusters: int, min_days: int, seed: int) -> Floats:
-    """(clusters, slots), in order of daily energy so that homes' rows can be averaged."""
+def fit_representatives(
+    days_kw: Floats, clusters: int, min_days: int, seed: int, blocks: int = 1
+) -> Floats:
+    """(clusters, slots). Each block's rows are in order of energy, so that they can be averaged."""
+    restarts = RESTARTS if blocks == 1 else 1  # blocks are pooled, so one home's luck matters less
+    cuts = blocks_of(days_kw.shape[1], blocks)
+    return np.hstack([_fit(days_kw[:, cut], clusters, min_days, seed, restarts) for cut in cuts])
+
+
+def _fit(days_kw: Floats, clusters: int, min_days: int, seed: int, restarts: int) -> Floats:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
     # One thread: the order of a parallel sum would change the last digits.
     with _thread_pools().limit(limits=1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct days than clusters
-        fit = KMeans(clusters, n_init=RESTARTS, random_state=seed).fit(days_kw)
+        fit = KMeans(clusters, n_init=restarts, random_state=seed).fit(days_kw)
     rows = cluster_means(days_kw, fit.labels_, fit.cluster_centers_, min_days)
     return rows[np.argsort(rows.sum(axis=1), kind="stable")]
 

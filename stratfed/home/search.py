@@ -68,7 +68,12 @@ def space_of(homes: list[Home], weight: float) -> Space:
         lies.append(np.mgrid[-1:1:41j, -1:1:41j].reshape(2, -1).T)
     if euclidean:
         lies.append(1e6 * (price - price.mean())[None])
-    space = Space(noise.bound_kw, euclidean, np.vstack(lies), STEPS[finest <= STEPS])
+    space = Space(
+        noise.bound_kw,
+        euclidean,
+        np.vstack(lies),
+        STEPS[finest <= STEPS][: homes[0].scenario.search.steps],
+    )
     starts = space.project(space.starts * noise.bound_kw)
     if noise.per_representative:
         starts = np.repeat(starts[:, None], homes[0].scenario.model.clusters, axis=1)

@@ -39,6 +39,11 @@ def is_held_out(dates: Dates, share: float) -> Flags:
     return np.floor((number + 1) * share) > np.floor(number * share)
 
 
+def slot_starts(slots: int) -> Floats:
+    """In hours from midnight."""
+    return (np.arange(slots) * 24 / slots + 6 * (slots == 2)).astype(np.float64)
+
+
 def slot_names(slots: int) -> list[str]:
     if slots == 2:
         return ["day", "night"]

@@ -63,6 +63,7 @@ def narrowed(scenario: Scenario, ids: list[str]) -> list[Scenario]:
     for index, home in enumerate(ids):
         updates: dict[str, dict[str, Any]] = {
             "data": {"homes": [home]},
+            "centre": {"leave_one_out": False},
             "clients": {"price_mix": [], "honest": [] if index in lying else [0], "coalition": []},
         }
         for key, column in values.items():

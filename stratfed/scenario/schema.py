@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from stratfed.scenario.errors import InputError
 from stratfed.scenario.tariff import Tariff
 from stratfed.scenario.values import (
     Amount,
@@ -64,6 +65,8 @@ class Model(Table):
     """Representatives per home, and rows of the shared model."""
     min_days: Count = 3
     """The fewest days behind any representative. 1 is plain K-means, which can reveal a day."""
+    blocks: Count = 1
+    """Labels per day: each block of slots gets its own. 1 is the paper's K-means."""
     rounds: Annotated[Count, Field(le=100)] = 1
     """Rounds of federated K-means. After the first, homes report the means of the shared rows."""
 
@@ -116,10 +119,20 @@ class Noise(Table):
     """Random draws that costs average over, when the noise has a variance."""
 
 
+class Substation(Times):
+    path: Path
+    """The feeder's metered load, without charging. Omitted: the sum of the homes' readings."""
+    unit: Literal["kWh", "Wh", "kW", "W"] | None = None
+    """As `data.unit`."""
+    columns: Columns = Columns()
+
+
 class Centre(Table):
     scope: Literal["feeder", "home"] = "feeder"
     """Flatten the feeder's total load, or each home's own."""
-    aggregator: Literal["fedavg", "recluster"] | Plugin = "fedavg"
+    aggregator: Literal["fedavg", "recluster", "median", "trimmed-mean", "clipping"] | Plugin = (
+        "fedavg"
+    )
     """How reports become the model; or your own, as "file.py:function"."""
     norm: Norm = "inf"
     """p_0 of the common term, from 1 to inf; inf is the peak."""
@@ -129,6 +142,17 @@ class Centre(Table):
     """P_0: one value, or one per slot. 0 removes the common term."""
     alpha: Amount | list[Amount] = 0.0
     """The weight of a home's cost, in kW per unit of money: one value, or one per home."""
+    trim: Annotated[float, Field(ge=0, lt=0.5)] = 0.2
+    """The share of reports that "trimmed-mean" drops at either end."""
+    clip_kw: Amount | None = None
+    """How far "clipping" lets a report lie from the median one. Omitted: the median distance."""
+    calibrate: bool = False
+    """Shift the estimated load so that its mean over training days is the feeder's mean day."""
+    substation: Substation | None = None
+    metering_error: Share = 0.0
+    """The standard deviation of each slot of that mean day, as a share of it."""
+    leave_one_out: bool = False
+    """Schedule each home from the other homes' reports alone. It needs home scope."""
 
 
 class Search(Table):
@@ -136,8 +160,35 @@ class Search(Table):
     """A gain counts above this share of (truthful - cheapest cost), times the home's weight."""
     starts: Annotated[Count, Field(le=1000)] | None = None
     """Starting profiles, truth first. Omitted: 4, or 1 above 64 homes."""
+    steps: Annotated[Count, Field(le=9)] = 9
+    """The most sizes of coordinate move. They halve from twice the bound."""
     max_rounds: Count = 30
     """Rounds of best responses before a search is called unsettled."""
+
+
+class Defend(Table):
+    rating_kw: Amount | None = None
+    """The transformer's rating. Omitted: the honest feeder's highest load, rounded up."""
+    shares: Annotated[list[Annotated[Share, Field(gt=0)]], Field(min_length=1, max_length=20)] = [
+        0.1,
+        0.25,
+        0.5,
+        0.75,
+        1.0,
+    ]
+    """The coalitions to try, as shares of the homes."""
+    remedies: list[str] | None = None
+    """The remedies to try beside the paper's centre, by name. Omitted: all."""
+    alpha: Amount = 0.5
+    """`centre.alpha` in the remedy of that name."""
+    metering_error: Share = 0.01
+    """`centre.metering_error` wherever the feeder's mean day is used."""
+    arrival_hour: Annotated[Amount, Field(lt=24)] = 18.0
+    """When cars arrive, for charging on arrival."""
+    charger_kw: Annotated[Amount, Field(gt=0)] = 7.0
+    """The charger in the benchmarks that have no centre, unless `clients.charger_kw` is set."""
+    rounds: Count = 3
+    """Rounds in which homes re-optimise alone."""
 
 
 class Axis(Table):
@@ -197,4 +248,19 @@ class Scenario(Table):
     centre: Centre = Centre()
     search: Search = Search()
     sweep: Sweep = Sweep()
+    defend: Defend = Defend()
     federation: Federation = Federation()
+
+    def check_together(self, homes: int) -> None:
+        """Keys that are each fine alone."""
+        model, centre = self.model, self.centre
+        if model.blocks > max(1, self.data.slots // 2):
+            raise InputError(
+                f"model.blocks is {model.blocks}, so a block would be a single reading. Use at most "
+                f"{max(1, self.data.slots // 2)}."
+            )
+        if centre.leave_one_out and (centre.scope != "home" or homes < 2):
+            raise InputError('centre.leave_one_out needs centre.scope = "home", and two homes.')
+        live = self.federation.learning_rounds
+        if model.rounds > 1 and (model.blocks > 1 or centre.leave_one_out or live):
+            raise InputError("model.rounds must be 1 with blocks, leave-one-out or live learning.")

@@ -32,7 +32,7 @@ def deploy_locally(scenario: Scenario, homes: list[Home]) -> Federated:
         folder = scratch / "deployment"
         write_deployment(folder, scenario, homes, f"127.0.0.1:{port}")
         link = stack.enter_context(link_running(folder / "centre", scratch, scratch, port))
-        job = _job(scenario, link.roster)
+        job = _job(scenario, link.roster, homes)
         for number in range(1, len(homes) + 1):
             own = folder / f"home-{number}"
             stack.enter_context(home_running(own, own_shard(own), own, own))
@@ -45,7 +45,7 @@ def submit(folder: Path, scenario: Scenario) -> str:
     """Returns the run's name, which is also its folder in runs/."""
     if not (centre := running_centre(folder)):
         raise RunError(f"The centre of {folder} is not ready. Start `stratfed deploy centre`.")
-    job = _job(scenario, [Member(**member) for member in centre["roster"]])
+    job = _job(scenario, [Member(**member) for member in centre["roster"]], [])
     out = folder / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 10**6 % 1000:03}"
     with scratch_folder() as scratch:
         run_id = Control(scratch, centre["port"], folder / "ca.crt").submit(job, out)
@@ -75,5 +75,5 @@ def fetch(folder: Path, name: str | None) -> tuple[Scenario, Federated]:
         return job.scenario, control.result(run["id"], out, job.patience_s, check=port)
 
 
-def _job(scenario: Scenario, roster: list[Member]) -> Job:
-    return job_of(scenario, roster, usual_quorum=math.ceil(2 * len(roster) / 3))
+def _job(scenario: Scenario, roster: list[Member], homes: list[Home]) -> Job:
+    return job_of(scenario, roster, math.ceil(2 * len(roster) / 3), [home.meter for home in homes])
