@@ -14,7 +14,8 @@ from stratfed.scenario import RunError, Scenario
 from stratfed.scenario.plugins import load_plugin
 
 Aggregator = Callable[[Floats, Floats], Floats]
-MAX_LLOYD_STEPS = 100
+MAX_LLOYD_STEPS = 15
+"""FedAvg is a good start, and every trial lie pays for each step."""
 
 
 @compiled(reorder=False)
@@ -36,19 +37,21 @@ def recluster(reports: Floats, weights: Floats) -> Floats:
     """Weighted K-means on all homes' rows together, by Lloyd's method from FedAvg's model."""
     models = fedavg(reports, weights)
     homes, clusters, slots = reports.shape[1:]
+    row_weights = np.repeat(weights, clusters)
     for profile, model in enumerate(models):
-        rows = tiled(reports[profile].reshape(homes * clusters, slots))
+        pooled = reports[profile].reshape(homes * clusters, slots)
+        rows = tiled(pooled)
         labels = np.full(homes * clusters, -1, np.int16)
         for _ in range(MAX_LLOYD_STEPS):
             before, labels = labels, label_tiled(rows, model[None], homes * clusters)[0]
             if (labels == before).all():
                 break
             sums, mass = np.zeros_like(model), np.zeros(clusters)
-            for row, label in enumerate(labels):
-                weight = weights[row // clusters]
+            for row in range(len(labels)):
+                label, weight = np.uint16(labels[row]), row_weights[row]
                 mass[label] += weight
                 for slot in range(slots):
-                    sums[label, slot] += weight * rows.days_kw[row, slot]
+                    sums[label, slot] += weight * pooled[row, slot]
             for label in np.flatnonzero(mass):
                 for slot in range(slots):
                     model[label, slot] = sums[label, slot] / mass[label]

@@ -106,7 +106,7 @@ class Game:
         around = models_of(current[None])[0] if len(space.steps) else None
         cost_of = self._path.mean_cost_of(movers, around)
         return best_reply(
-            lambda trials: self._in_batches(lambda some: cost_of(models_of(some)), trials, 48),
+            lambda trials: self._in_batches(lambda some: cost_of(models_of(some)), trials, 96),
             current,
             space,
             self.tolerance_of(movers),

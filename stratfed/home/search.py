@@ -18,7 +18,6 @@ from stratfed.scenario import Scenario
 CostOf = Callable[[Floats], Floats]
 """From candidate noise means (candidates, ...) to their costs (candidates,)."""
 
-MAX_PASSES = 200
 ROUNDING = 1e-13
 SMALL = 1 / 65
 """A weight below which tiny gains are mostly luck: labels that happen to change one way."""
@@ -44,6 +43,7 @@ class Space:
     steps: Floats
     adds_up: bool = True
     """Whether moves whose own gains do not count are still combined."""
+    passes: int = 200
 
     def project(self, noise: Floats) -> Floats:
         if not self.euclidean:
@@ -54,7 +54,7 @@ class Space:
 
 def space_of(homes: list[Home], weight: float) -> Space:
     """For one home or a coalition, whose reports carry `weight` in the model."""
-    noise = homes[0].scenario.noise
+    noise, search = homes[0].scenario.noise, homes[0].scenario.search
     price = np.mean([home.terms.weights.mean(axis=0) for home in homes], axis=0)
     # The less a player moves the model, the nearer its cost is to linear in its report, and the
     # less there is to find between the corners of the box.
@@ -72,12 +72,19 @@ def space_of(homes: list[Home], weight: float) -> Space:
         noise.bound_kw,
         euclidean,
         np.vstack(lies),
-        STEPS[finest <= STEPS][: homes[0].scenario.search.steps],
+        STEPS[finest <= STEPS][: search.steps],
     )
     starts = space.project(space.starts * noise.bound_kw)
     if noise.per_representative:
         starts = np.repeat(starts[:, None], homes[0].scenario.model.clusters, axis=1)
-    return Space(noise.bound_kw, euclidean, starts, space.steps * noise.bound_kw, weight > SMALL)
+    return Space(
+        noise.bound_kw,
+        euclidean,
+        starts,
+        space.steps * noise.bound_kw,
+        weight > SMALL,
+        search.passes,
+    )
 
 
 def tolerance_of(
@@ -122,7 +129,7 @@ def best_reply(
     for shape in dict.fromkeys([(1,) * (noise.ndim - 1) + noise.shape[-1:], noise.shape]):
         units = np.eye(int(np.prod(shape))).reshape(-1, *shape)
         for step in space.steps:
-            for _ in range(MAX_PASSES):
+            for _ in range(space.passes):
                 if cost - least <= ROUNDING:
                     break
                 moved, moved_cost = _pass(cost_of, noise, cost, step * units, space, worth)

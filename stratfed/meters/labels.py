@@ -67,18 +67,17 @@ def label_tiled(days: Tiled, models: Floats, count: int) -> Ints:
     rows, offsets, longest = _single_rows(models)
     is_near, fours = _as_changes(rows, longest)
     labels = np.empty((len(models), count), np.int16)
-    zeros = np.zeros((rows.shape[1], TILE), np.float32)
-    first = np.empty_like(zeros)
+    first = np.empty((rows.shape[1] * is_near.any(), TILE), np.float32)
     scores = np.empty((rows.shape[1], TILE), np.float32)
     ranks = np.empty((3, TILE), np.float32)
     # Twice the most that rounding can move a score, per unit of |m| (|g| + |m|).
     rounding = (models.shape[2] + 4) * EPSILON
     for tile in range(-(-count // TILE)):  # outermost, so a tile stays in cache for every model
         start, norms = tile * TILE, days.norms[tile]
-        if is_near.any():
-            _score(days.tiles[tile], rows[0], zeros[:, 0].copy(), zeros, fours[0], first)
+        if len(first):
+            _score(days.tiles[tile], rows[0], 0 * offsets[0], first[:0], fours[0], first)
         for model in range(len(models)):
-            base = first if is_near[model] else zeros
+            base = first if is_near[model] else first[:0]
             _score(days.tiles[tile], rows[model], offsets[model], base, fours[model], scores)
             _rank(scores, ranks)
             out = labels[model, start : start + TILE]
@@ -170,8 +169,12 @@ def _score(
     for k in range(0, len(rows), 4):
         for row in range(k, k + 4):
             offset = offsets[row]
-            for day in range(TILE):
-                scores[row, day] = base[row, day] + offset
+            if len(base):
+                for day in range(TILE):
+                    scores[row, day] = base[row, day] + offset
+            else:
+                for day in range(TILE):
+                    scores[row, day] = offset
         for j in range(0, len(tile), 4):
             if not fours[j // 4]:
                 continue

@@ -24,13 +24,16 @@ YARDSTICKS = {
 
 
 def write_verdict(path: Path, scenario: Scenario, result: Json) -> list[str]:
-    defences, money = result["defences"], scenario.clients.currency or "money"
+    defences, money = (
+        result["defences"],
+        scenario.clients.currency + " " * bool(scenario.clients.currency),
+    )
     lines = [*_recommendation(result), _harm(result, scenario.clients.currency)]
     header = ["Remedy", "Honest peak, kW", "Peak after lying, kW", "Added on the worst day, kW"]
-    header += ["Hours a year over rating", f"A liar's gain, {money} a year"]
-    header += [f"Cost to an honest home, {money} a year", "Fails at this share of liars"]
+    header += ["Hours a year over rating", f"A liar's gain, {money}per year"]
+    header += [f"Cost to an honest home, {money}per year", "Fails at this share of liars"]
     table = [header, *map(_row, defences)]
-    others = [["", "Peak, kW", "Hours a year over rating", f"A home's bill, {money} a year"]]
+    others = [["", "Peak, kW", "Hours a year over rating", f"A home's bill, {money}per year"]]
     for name, own in result["benchmarks"].items():
         bill = DAYS_A_YEAR * np.mean([home["cost"] for home in own["homes"]])
         hours = f"{own['hours_over_rating_per_year']:,.0f}"
@@ -73,13 +76,13 @@ def _recommendation(result: Json) -> list[str]:
 
 def _harm(result: Json, currency: str) -> str:
     paper = next(defence for defence in result["defences"] if defence["name"] == PAPER)
-    added, (before, after) = paper["added_peak_kw"], (paper[k] for k in ("truthful", "adapted"))
+    added, gain = paper["added_peak_kw"], f"{_spread(paper['gain_per_year'], 0)} {currency}".strip()
+    before, after = (paper[key]["hours_over_rating_per_year"] for key in ("truthful", "adapted"))
     return (
-        f"With no remedy ({PAPER}), lying gains a home {_spread(paper['gain_per_year'], 0)} "
-        f"{currency or 'in money'} a year. It adds {_spread(added)} kW to a mean daily peak of "
-        f"{before['realised_peak_kw']:.1f} kW, and {added['worst_day']:.1f} kW on the worst day. "
-        f"Hours a year above {result['rating_kw']:g} kW go from "
-        f"{before['hours_over_rating_per_year']:,.0f} to {after['hours_over_rating_per_year']:,.0f}."
+        f"With no remedy ({PAPER}), lying takes {gain} off a home's yearly bill. It adds "
+        f"{_spread(added)} kW to a mean daily peak of {paper['truthful']['realised_peak_kw']:.1f} "
+        f"kW, and {added['worst_day']:.1f} kW on the worst day. Hours a year above "
+        f"{result['rating_kw']:g} kW go from {before:,.0f} to {after:,.0f}."
     )
 
 
@@ -88,12 +91,13 @@ def _method(scenario: Scenario, result: Json) -> list[str]:
     given = "given" if scenario.defend.rating_kw else "assumed: the honest feeder's highest load"
     return [
         f"{setting(scenario, homes, result['days_played'])} Yearly figures scale up those days. "
-        f"The rating of {result['rating_kw']:g} kW is {given}. Brackets are 95% intervals over days.",
+        f"The rating of {result['rating_kw']:g} kW is {given}. Peaks are means of each day's "
+        "highest load. Brackets are 95% intervals over days.",
         f"On the other days, homes searched for lies within {scenario.noise.bound_kw:g} kW: alone "
-        f"for up to {scenario.defend.rounds} rounds, as coalitions of growing share, and with a lie "
-        "per representative. Each row shows the lie with the highest peak; a longer search may find "
-        f"worse. A remedy fails when lying lifts the peak {FAILS_ABOVE - 1:.0%} above both its own "
-        f"honest peak and that of {PAPER}. Labels are taken as truthful throughout.",
+        f"for up to {scenario.defend.rounds} rounds, as coalitions of growing share, and with a "
+        "lie per representative. Each row shows the lie with the highest peak; a longer search "
+        f"may find worse. A remedy fails when lying lifts the peak {FAILS_ABOVE - 1:.0%} above "
+        f"both its own honest peak and that of {PAPER}. Labels are taken as truthful throughout.",
     ]
 
 
@@ -117,7 +121,7 @@ def _peak(defence: Json) -> float:
 
 def _spread(interval: Json, digits: int = 1) -> str:
     mean, low, high = (f"{interval[key]:z,.{digits}f}" for key in ("mean", "low", "high"))
-    return f"{mean}\u00a0({low}\u00a0to\u00a0{high})"
+    return f"{mean} ({low} to {high})"
 
 
 def _ranking(result: Json) -> Figure:

@@ -162,6 +162,8 @@ class Search(Table):
     """Starting profiles, truth first. Omitted: 4, or 1 above 64 homes."""
     steps: Annotated[Count, Field(le=9)] = 9
     """The most sizes of coordinate move. They halve from twice the bound."""
+    passes: Count = 200
+    """The most passes over the coordinates, at each size."""
     max_rounds: Count = 30
     """Rounds of best responses before a search is called unsettled."""
 
@@ -187,7 +189,7 @@ class Defend(Table):
     """When cars arrive, for charging on arrival."""
     charger_kw: Annotated[Amount, Field(gt=0)] = 7.0
     """The charger in the benchmarks that have no centre, unless `clients.charger_kw` is set."""
-    rounds: Count = 3
+    rounds: Count = 2
     """Rounds in which homes re-optimise alone."""
 
 
@@ -256,8 +258,8 @@ class Scenario(Table):
         model, centre = self.model, self.centre
         if model.blocks > max(1, self.data.slots // 2):
             raise InputError(
-                f"model.blocks is {model.blocks}, so a block would be a single reading. Use at most "
-                f"{max(1, self.data.slots // 2)}."
+                f"model.blocks is {model.blocks}, so a block would be a single reading. "
+                f"Use at most {max(1, self.data.slots // 2)}."
             )
         if centre.leave_one_out and (centre.scope != "home" or homes < 2):
             raise InputError('centre.leave_one_out needs centre.scope = "home", and two homes.')

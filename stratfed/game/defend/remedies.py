@@ -15,8 +15,9 @@ from stratfed.scenario.schema import Centre
 PAPER = "fedavg"
 BLOCKS = BLOCK_CLUSTERS = 16
 _REMEDY_KEYS = "aggregator", "calibrate", "leave_one_out", "alpha"
+SEARCH_EFFORT = {"steps": 3, "passes": 2}
+"""Unless the scenario asks for less. Finer moves hardly change a peak on other days."""
 METERED = "A meter at the substation gives the feeder's mean day, without charging."
-RETARIFFED = "Every home moves to a new tariff: flat where the feeder has room, dearer at its peak."
 MAJORITY = "Most homes are honest, or liars pull in different directions."
 
 
@@ -33,14 +34,27 @@ def paper_centre(scenario: Scenario) -> Scenario:
     keys |= {"model.blocks": 1, "model.rounds": 1, "noise.per_representative": False}
     keys |= {"noise.mean_kw": 0.0, "data.held_out": scenario.data.held_out or 0.5}
     keys |= {"search.starts": 1, "search.max_rounds": scenario.defend.rounds}
-    return changed(scenario, keys | {"search.steps": min(scenario.search.steps, 4)})
+    for key, most in SEARCH_EFFORT.items():
+        keys[f"search.{key}"] = min(getattr(scenario.search, key), most)
+    return changed(scenario, keys)
 
 
 def remedies_for(scenario: Scenario, paper: Game) -> tuple[list[Remedy], dict[str, str]]:
     """Those to try, the paper's centre first; and why the others cannot be tried."""
     options, slots = scenario.defend, scenario.data.slots
-    calibrated = {"centre.calibrate": True, "centre.scope": "feeder", "centre.metering_error": options.metering_error}
-    aligned = {"clients.price": _aligned_price(paper.training), "clients.price_mix": []}
+    calibrated = {
+        "centre.calibrate": True,
+        "centre.scope": "feeder",
+        "centre.metering_error": options.metering_error,
+    }
+    aligned: dict[str, Any] = {
+        "clients.price": _aligned_price(paper.training),
+        "clients.price_mix": [],
+    }
+    shape = (
+        "flat" if np.ptp(aligned["clients.price"]) == 0 else "flat, but dearer at the feeder's peak"
+    )
+    retariffed = f"Every home moves to a tariff that is {shape}."
     fewest_days = min(len(home.training_kw) for home in paper.homes)
     blocks = {
         "model.blocks": (count := min(BLOCKS, slots // 2)),
@@ -61,10 +75,10 @@ def remedies_for(scenario: Scenario, paper: Game) -> tuple[list[Remedy], dict[st
         Remedy("calibration", calibrated, METERED),
         Remedy("leave-one-out", alone, "Homes do not collude. Each is scheduled on its own load."),
         Remedy("alpha", {"centre.alpha": options.alpha}, "Homes tell the centre their prices."),
-        Remedy("aligned-tariff", aligned, RETARIFFED),
-        Remedy("blocks", blocks, f"{coded} Homes report truthfully."),
+        Remedy("aligned-tariff", aligned, retariffed),
+        Remedy("blocks", blocks, f"{coded} They report truthfully."),
         Remedy("blocks+calibration", blocks | calibrated, f"{coded} {METERED}"),
-        Remedy("blocks+aligned-tariff", blocks | aligned, f"{coded} {RETARIFFED}"),
+        Remedy("blocks+aligned-tariff", blocks | aligned, f"{coded} {retariffed}"),
     ]
     if changed(paper.scenario, own) != paper.scenario:
         remedies.append(Remedy("your-centre", own, "Whatever your scenario's centre assumes."))
