@@ -42,7 +42,7 @@ def test_leave_one_out_stops_a_lone_liar_but_not_a_coalition(aggregator):
     game = game_of(data__homes=3, centre__leave_one_out=True, **keys)
     noise = np.zeros((200, 3, 12))
     noise[:, 0] = np.random.default_rng(0).uniform(-5, 5, (200, 12))
-    assert (game.play(noise).cost[:, 0] == game.truthful.cost[0]).all()
+    assert game.play(noise).cost[:, 0] == pytest.approx(game.truthful.cost[0], 1e-14)
     assert game.best_response(0, np.zeros((3, 12))).gain == 0
     assert game.best_response([0, 1], np.zeros((3, 12))).gain > 0.1
 

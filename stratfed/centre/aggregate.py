@@ -52,9 +52,9 @@ def recluster(reports: Floats, weights: Floats) -> Floats:
                 mass[label] += weight
                 for slot in range(slots):
                     sums[label, slot] += weight * pooled[row, slot]
-            for label in np.flatnonzero(mass):
+            for used in np.flatnonzero(mass):
                 for slot in range(slots):
-                    model[label, slot] = sums[label, slot] / mass[label]
+                    model[used, slot] = sums[used, slot] / mass[used]
     return models
 
 

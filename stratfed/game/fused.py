@@ -107,9 +107,13 @@ class Fused:
         home, price, weight = self.payers
         payers = Payers(home[chosen], price[chosen], weight[chosen])
         fixed = self.own_load_cost[homes].mean()
+
+        def mean_cost(results: Floats) -> Floats:  # not `@`, whose last bits depend on the batch
+            return (results * factors).sum(axis=1) + fixed
+
         is_small = len(homes) <= SMALL_SHARE * len(self.scale)
         if around is None or not is_small or not self.pooled or by_totals(self.steps):
-            return lambda models: self._run(models, payers, False) @ factors + fixed
+            return lambda models: mean_cost(self._run(models, payers, False))
         if self.anchor is None or self.relabelled > ANCHOR_COST * len(self.anchor.day):
             self.anchor, self.relabelled = anchor_at(around, self.tiles[0], self.days), 0
         anchor = self.anchor
@@ -117,7 +121,7 @@ class Fused:
 
         def nearby(models: Floats) -> Floats:
             self.relabelled += drifted * len(models)
-            return play_nearby(models, anchor, self.days, payers, self.rules[0]) @ factors + fixed
+            return mean_cost(play_nearby(models, anchor, self.days, payers, self.rules[0]))
 
         return nearby
 

@@ -71,7 +71,7 @@ def label_tiled(days: Tiled, models: Floats, count: int) -> Ints:
     scores = np.empty((rows.shape[1], TILE), np.float32)
     ranks = np.empty((3, TILE), np.float32)
     # Twice the most that rounding can move a score, per unit of |m| (|g| + |m|).
-    rounding = (models.shape[2] + 4) * EPSILON
+    rounding = (models.shape[2] + 8) * EPSILON
     for tile in range(-(-count // TILE)):  # outermost, so a tile stays in cache for every model
         start, norms = tile * TILE, days.norms[tile]
         if len(first):
@@ -130,10 +130,12 @@ def _as_changes(rows: Singles, longest: Floats) -> tuple[Flags, Flags]:
         is_near[model] = 8 * fours[model].sum() < slots
     for model in range(count):
         if is_near[model]:
-            longest[model] = 3 * max(longest[model], longest[0])
+            square = 0.0
             for row in range(clusters):
                 for slot in range(slots):
                     rows[model, row, slot] -= rows[0, row, slot]
+                    square += rows[model, row, slot] ** 2
+            longest[model] = max(longest[model], longest[0]) + np.sqrt(square)
         else:
             fours[model] = True
     return is_near, fours
