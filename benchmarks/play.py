@@ -31,11 +31,11 @@ def baseline_seconds(game: stratfed.Game) -> float:
         return best_time(lambda: [baseline.play(profile) for profile in noise]) / len(noise)
 
 
-def play_seconds(game: stratfed.Game) -> float:
-    """Per profile, in batches that take about a third of a second."""
+def play_seconds(game: stratfed.Game, budget_s: float = 2) -> float:
+    """Per profile, in batches sized by a first small one."""
     game.play(random_profiles(game, 1))
     trial = random_profiles(game, 4)
-    count = int(np.clip(2 / best_time(lambda: game.play(trial), 1), 4, 100_000))
+    count = int(np.clip(budget_s / best_time(lambda: game.play(trial), 1), 4, 100_000))
     noise = random_profiles(game, count)
     return best_time(lambda: game.play(noise), 3) / count
 

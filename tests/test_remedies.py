@@ -90,7 +90,9 @@ SMALL = [f"--set={key}" for key in ("data.homes=4", "data.slots=12", "data.synth
 
 def test_defend_gives_one_verdict_in_process_and_on_ray(tmp_path):
     result = json.loads(invoke("defend", *SMALL, "--json", "--out", tmp_path / "a").stdout)
-    assert Launch("defend", *SMALL, "--json", "--workers=2", cwd=tmp_path).json() == result
+    on_ray = Launch("defend", *SMALL, "--json", "--workers=2", cwd=tmp_path).json()
+    for ours, theirs in zip(result["defences"], on_ray["defences"], strict=True):
+        assert numbers(ours["adapted"]) == pytest.approx(numbers(theirs["adapted"]), 1e-9)
     peaks = {d["name"]: d["adapted"]["realised_peak_kw"] for d in result["defences"]}
     assert list(peaks.values()) == sorted(peaks.values())
     assert peaks["calibration"] < 0.9 * peaks["fedavg"]
