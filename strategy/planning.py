@@ -8,6 +8,7 @@ from flwr.serverapp import Grid
 from strategy.replies import read_labels
 from strategy.roll import Roll
 from stratfed.arrays import Floats
+from stratfed.centre.calendar import Apart
 from stratfed.centre.job import Job
 from stratfed.centre.planner import Planner, model_for
 from stratfed.centre.schedule import Plan
@@ -25,14 +26,17 @@ class Planning:
         )
         answers = roll.answers(replies, lambda reply: read_labels(reply, len(models), scenario))
         self.labels = [own.labels for own in answers.values()]
-        self.planner = Planner(
-            scenario,
-            {roll.member_of[node].id: own.dates for node, own in answers.items()},
-            [own.terms for own in answers.values()],
-            np.array(per_home(scenario, "centre.alpha", len(roll.roster)))[roll.places()],
-            job.feeder,
-            held_out,
-        )
+        try:
+            self.planner = Planner(
+                scenario,
+                {roll.member_of[node].id: own.dates for node, own in answers.items()},
+                [own.terms for own in answers.values()],
+                np.array(per_home(scenario, "centre.alpha", len(roll.roster)))[roll.places()],
+                job.feeder,
+                held_out,
+            )
+        except Apart as apart:
+            roll.drop(roll.nodes[apart.home], "it has none of the days that the others share")
         self.calendar = self.planner.calendar
 
     def plans(self) -> Iterator[Plan]:

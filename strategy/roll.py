@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import numpy as np
 from flwr.app import Array, ArrayRecord, Message, RecordDict
@@ -66,6 +66,12 @@ class Roll:
             self._check_quorum()
             raise Dropout
         return answers
+
+    def drop(self, node: int, why: str) -> NoReturn:
+        self.failed[node] = why
+        self.nodes.remove(node)
+        self._check_quorum()
+        raise Dropout
 
     def identify(self, reports: dict[int, Report]) -> dict[int, Report]:
         """The reports in the roster's order, under its names, and with weights capped by it."""

@@ -23,12 +23,15 @@ def _cache_folder() -> str:
 def compiled(reorder: bool = True) -> Callable[[Callable[..., Any]], Any]:
     """Compile without the GIL. `reorder` lets sums run in vector lanes; values must be finite."""
     flags = {"contract", "reassoc", "nnan", "nsz"} if reorder else {"contract"}
+    options: dict[str, Any] = {"nogil": True, "fastmath": flags, "error_model": "numpy"}
 
     def decorate(function: Callable[..., Any]) -> Any:
         config: Any = numba.config
         theirs, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()
         try:
-            return numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")(function)
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:  # no folder can be written: compile in every process
+            return numba.njit(**options)(function)
         finally:
             config.CACHE_DIR = theirs
 

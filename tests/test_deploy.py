@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 import tomli_w
 
+import stratfed
 from stratfed.engines.control import APP, Control
 from stratfed.engines.deploy.centre import running_centre
 from stratfed.engines.deploy.folders import read_home
@@ -37,12 +38,29 @@ def test_ctrl_c_stops_a_local_deployment(tmp_path):
 def test_folders_keep_keys_private_and_homes_apart(tmp_path):
     root = Deployment(tmp_path).root
     assert {key.stat().st_mode & 0o777 for key in root.rglob("*.key")} == {0o600}
-    assert "0.5" not in (root / "centre/scenario.toml").read_text()
+    assert stratfed.load_scenario(root / "centre/scenario.toml").noise.mean_kw == 0
     moved = shutil.move(root / "home-2", tmp_path / "elsewhere")
     (tmp_path / "meters.csv").unlink()
     assert read_home(moved).id == "h1"
     invoke("deploy", "init", "--address=a:1", "--out", root, status=2)
     invoke("deploy", "init", "--address=a; b:1", "--out", tmp_path / "new", status=2)
+
+
+def test_a_home_must_agree_to_reveal_more(tmp_path):
+    site, data = tmp_path / "site", write_scenario(tmp_path).with_name("meters.csv")
+    invoke(
+        "deploy",
+        "init",
+        tmp_path / "s.toml",
+        "--learn",
+        "--no-homes",
+        "--address=a:1",
+        "--out",
+        site,
+    )
+    join = "deploy", "join", site / "invitation", "--id=a", "--data", data, "--out", tmp_path / "a"
+    assert "--set federation.learning_rounds=8" in invoke(*join, status=2).stderr
+    invoke(*join, "--set=federation.learning_rounds=8", "--set=data.homes=1")
 
 
 @needs_nginx

@@ -60,6 +60,7 @@ FAULTS = {
     "wrong type": altering("labels", lambda x: x + 0.5),
     "out of order": altering("dates", lambda x: x[::-1]),
     "cost that are not finite": altering("cost", lambda x: np.inf),
+    "none of the days": altering("dates", lambda x: x + 1000),
     "in time": lambda place, message, reply: None if place == 1 else reply,
     "no one node": impersonating,
 }

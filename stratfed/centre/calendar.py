@@ -10,6 +10,12 @@ from stratfed.meters.slots import is_held_out
 from stratfed.scenario import InputError
 
 
+class Apart(InputError):
+    def __init__(self, message: str, home: int = 0) -> None:
+        super().__init__(message)
+        self.home = home
+
+
 @dataclass(frozen=True)
 class Calendar:
     dates: Dates
@@ -54,5 +60,5 @@ def played_days(dates_of: dict[str, Dates], share: float = 0, held_out: bool = T
         place = np.searchsorted(own, dates).clip(max=len(own) - 1)
         rows[index] = np.where(own[place] == dates, place, -1)
         if (rows[index] < 0).all():
-            raise InputError(f"Home {home!r} has none of the days that the others share. {fix}")
+            raise Apart(f"Home {home!r} has none of the days that the others share. {fix}", index)
     return Calendar(dates, rows)

@@ -16,6 +16,7 @@ from stratfed.game.threads import all_cores, map_batches
 from stratfed.home.home import Home, load_homes
 from stratfed.home.search import Reply, Space, best_reply, space_of, tolerance_of
 from stratfed.scenario import InputError, Scenario
+from stratfed.scenario.players import place_of
 
 BATCH_BYTES = 2**21
 STEPWISE_SLOWDOWN = 50
@@ -94,13 +95,16 @@ class Game:
         return Outcome(results[..., :-2], results[..., -2], results[..., -1])
 
     def best_response(
-        self, home: int | Sequence[int], noise: ArrayLike, space: Space | None = None
+        self, home: int | str | Sequence[int], noise: ArrayLike, space: Space | None = None
     ) -> Reply:
         """The cheapest noise found for a home, with the others' held as in `noise`.
 
         Given several homes, it is the one noise for them all of least mean cost.
         """
-        profile, movers = self._checked(noise, batch=False), np.atleast_1d(home)
+        profile, movers = (
+            self._checked(noise, batch=False),
+            np.array([self._place(one) for one in np.atleast_1d(home).tolist()]),
+        )
         space, current = space or self.space(movers.tolist()), profile[movers[0]]
         models_of = self._models.of_deviations(profile, movers)
         around = models_of(current[None])[0] if len(space.steps) else None
@@ -148,6 +152,10 @@ class Game:
     @cached_property
     def _path(self) -> Fused | Stepwise:
         return Fused(self.steps) if can_fuse(self.steps) else self.steps
+
+    def _place(self, home: int | str) -> int:
+        is_place = isinstance(home, int) and -len(self.ids) <= home < len(self.ids)
+        return int(home) % len(self.ids) if is_place else place_of(home, self.ids, "best_response")
 
     def _checked(self, noise: ArrayLike, batch: bool = True) -> Floats:
         noise = np.asarray(noise, dtype=float)

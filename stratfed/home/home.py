@@ -56,8 +56,8 @@ class Home:
         """One K-means step from each shared model: the rows, and each row's share of the days."""
         days, min_days = self.training_kw, self.scenario.model.min_days
         labels = encode(days, models, 1)[..., 0]
-        rows = [cluster_means(days, *pair, min_days) for pair in zip(labels, models, strict=True)]
-        return np.stack(rows), (labels[..., None] == np.arange(models.shape[1])).mean(axis=1)
+        counts = [np.bincount(own, minlength=models.shape[1]) for own in labels]
+        return cluster_means(days, labels, models, min_days), np.divide(counts, len(days))
 
     def report(self, true: Floats | None = None, mean_kw: Floats | None = None) -> Floats:
         """(draws, clusters, slots), from its representatives or a later round's rows."""

@@ -29,19 +29,22 @@ def _fit(days_kw: Floats, clusters: int, min_days: int, seed: int, restarts: int
     with _thread_pools().limit(limits=1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct days than clusters
         fit = KMeans(clusters, n_init=restarts, random_state=seed).fit(days_kw)
-    rows = cluster_means(days_kw, fit.labels_, fit.cluster_centers_, min_days)
+        rows = cluster_means(days_kw, fit.labels_, fit.cluster_centers_, min_days)
     return rows[np.argsort(rows.sum(axis=1), kind="stable")]
 
 
 def cluster_means(days_kw: Floats, labels: Ints, centres: Floats, min_days: int) -> Floats:
-    """Each cluster's mean day. A small cluster takes its nearest days, so no day shows alone."""
-    rows = np.empty_like(centres)
-    for cluster, centre in enumerate(centres):
-        members = np.flatnonzero(labels == cluster)
-        if len(members) < min_days:
-            members = np.argsort(((days_kw - centre) ** 2).sum(axis=1), kind="stable")[:min_days]
-        rows[cluster] = days_kw[members].mean(axis=0)
-    return rows
+    """Each cluster's mean day, from labels (..., days) and centres (..., clusters, slots).
+
+    A small cluster takes its nearest days, so that no day shows alone.
+    """
+    members = (labels[..., None, :] == np.arange(centres.shape[-2])[:, None]).astype(float)
+    if (small := members.sum(axis=-1) < min_days).any():
+        distances = (days_kw**2).sum(axis=1) - 2 * centres[small] @ days_kw.T
+        nearest = np.argsort(distances, axis=1, kind="stable")[:, :min_days]
+        np.put_along_axis(chosen := np.zeros_like(distances), nearest, 1, axis=1)
+        members[small] = chosen
+    return members @ days_kw / members.sum(axis=-1, keepdims=True)
 
 
 @cache

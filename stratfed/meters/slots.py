@@ -47,4 +47,8 @@ def slot_starts(slots: int) -> Floats:
 def slot_names(slots: int) -> list[str]:
     if slots == 2:
         return ["day", "night"]
-    return [f"{start // 60:02}:{start % 60:02}" for start in range(0, MINUTES, MINUTES // slots)]
+    return [clock_time(start) for start in range(0, MINUTES, MINUTES // slots)]
+
+
+def clock_time(minute: int) -> str:
+    return f"{minute // 60:02}:{minute % 60:02}"

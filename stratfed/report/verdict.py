@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from stratfed.game.defend.remedies import PAPER
-from stratfed.game.defend.verdict import DAYS_A_YEAR, FAILS_ABOVE
+from stratfed.game.defend.verdict import DAYS_A_YEAR, FAILS_ABOVE, LEAST_DAYS
 from stratfed.game.defend.yardsticks import CHEAPEST, MEAN_DAY, ON_ARRIVAL, PERFECT
 from stratfed.report.page import Section, write_page
 from stratfed.report.style import BLUE, GREEN, GREY, ORANGE, panels
@@ -57,10 +57,12 @@ def _recommendation(result: Json) -> list[str]:
     by_name = {defence["name"]: defence for defence in result["defences"]}
     alone_kw = result["benchmarks"][MEAN_DAY]["realised_peak_kw"]
     if not (best := by_name.get(result["recommendation"])):
+        why = "Once homes adapt, no remedy clearly does better."
+        if result["days_played"] < LEAST_DAYS:
+            why = f"Under {LEAST_DAYS} held-out days are too few to show that a remedy does better."
         return [
             "Recommendation: schedule from the feeder's mean day alone, and collect no reports.",
-            f"That gives a mean daily peak of {alone_kw:.1f} kW. Once homes adapt, no remedy "
-            "clearly does better.",
+            f"That gives a mean daily peak of {alone_kw:.1f} kW. {why}",
         ]
     lines = [
         f"Recommendation: {best['name']}. {best['assumes']}",

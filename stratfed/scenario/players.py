@@ -28,7 +28,7 @@ def place_of(home: int | str, ids: list[str], key: str) -> int:
     """A home's place, from its place or its id."""
     if home in ids:
         return ids.index(str(home))
-    if isinstance(home, int) and home < len(ids):
+    if isinstance(home, int) and 0 <= home < len(ids):
         return home
     raise InputError(
         f"{key} names home {home!r}, which is not there. Give a place from 0 to {len(ids) - 1}, "

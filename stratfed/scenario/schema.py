@@ -93,7 +93,7 @@ class Clients(Table):
     cost: Plugin | None = None
     """Your own cost, as "file.py:function"."""
     honest: Share | list[Index | str] = []
-    """Homes that never lie: places from 0 or ids in quotes, or a share taken from the end."""
+    """Homes that search for no lie: places from 0 or ids in quotes, or a share from the end."""
     coalition: Share | list[Index | str] = []
     """Homes that choose one noise together: a list as above, or a share taken from the start."""
 

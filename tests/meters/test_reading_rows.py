@@ -144,3 +144,71 @@ def test_a_title_empty_rows_semicolons_and_month_first(read):
 def test_a_running_total_is_refused(read):
     with pytest.raises(InputError, match="only rise"):
         read(rows(DAY, 5000 + np.arange(48)))
+
+
+def test_a_total_with_a_blank_first_cell_is_refused(read):
+    totals = np.append(np.nan, 50 + np.arange(95))
+    with pytest.raises(InputError, match="only rise"):
+        read(rows(stamps("2023-01-02", days=2), totals))
+
+
+HALF = pd.Timedelta("30min")
+KWH = np.arange(48) % 7 + 1
+LOCAL = {
+    "UTC in the header": (
+        rows(DAY - pd.Timedelta("10h"), KWH, "start (UTC),kWh"),
+        {"timezone": "Australia/Brisbane"},
+    ),
+    "inclusive ends": (rows(DAY + pd.Timedelta("29min"), KWH, "end,kWh"), {}),
+    "midnight on its own date": (
+        rows(DAY + HALF, KWH, "date,end time,kWh", "2023-01-02,%H:%M"),
+        {},
+    ),
+    "a unit that is not the readings'": (
+        "Solar size (kW): 5\n" + rows(DAY, KWH, "start,usage"),
+        {},
+    ),
+    "negative export": (
+        rows(DAY, [f"{k + 1},-1" for k in KWH], "start,Import kWh,Export kWh"),
+        {"net_of_solar": True},
+    ),
+    "two controlled loads": (
+        "start,channel,kWh"
+        + "".join(rows(DAY, v, "") for v in ([f"GC,{k - 0.5}" for k in KWH], "CL1,.25", "CL2,.25")),
+        {"controlled_load": True},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LOCAL)
+def test_one_day_written_in_other_ways(read, case):
+    text, keys = LOCAL[case]
+    (meter,) = read(text, **keys)
+    assert (meter.dates.astype(str).tolist(), meter.left_out) == (["2023-01-02"], {})
+    assert meter.load_kw[0].tolist() == (2 * KWH).tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "message"),
+    [
+        (rows(DAY, "1,MJ", "start,value,unit"), {}, "not kWh"),
+        (rows(DAY, "1,24", "start,Export kWh,Voltage"), {}, "no consumption"),
+        (rows(DAY, "1.234,Wh", "start,value,unit").replace(",", ";"), {}, "thousands"),
+        (rows(DAY), {"net_of_solar": True}, "no solar channel"),
+        (rows(DAY).replace("03:00", "03:00Z"), {}, "no UTC offset"),
+    ],
+)
+def test_doubtful_files_are_refused(read, text, keys, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **keys)
+
+
+def test_a_folder_skips_the_weather_and_refuses_namesakes(tmp_path):
+    (tmp_path / "weather.csv").write_text(rows(DAY, 21.5, "time,temperature"))
+    (tmp_path / "usage.csv").write_text(rows(DAY))
+    (meter,) = chosen_meters(Data(path=tmp_path))
+    assert (meter.id, meter.skipped_files) == ("usage", ("weather.csv",))
+    (tmp_path / "b").mkdir()
+    (tmp_path / "b/usage.csv").write_text(rows(DAY))
+    with pytest.raises(InputError, match="one name and no column of ids"):
+        chosen_meters(Data(path=tmp_path))

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,18 @@ def join(invitation: Path, folder: Path, home_id: str, overrides: dict[str, Any]
     scenario = load_scenario(invitation / "scenario.toml")
     if scenario.noise.function or scenario.clients.cost or ":" in scenario.centre.aggregator:
         raise InputError(f"{invitation} names code for the home to run. Ask for a plain one.")
+    for key, reveals_more in {
+        "model.min_days": scenario.model.min_days < Scenario().model.min_days,
+        "model.rounds": scenario.model.rounds > 1,
+        "federation.learning_rounds": scenario.federation.learning_rounds > 0,
+        "centre.alpha": bool(scenario.centre.alpha),
+        "model.blocks": scenario.model.blocks > 1,
+    }.items():
+        if reveals_more and key not in overrides:
+            raise InputError(
+                f"{invitation} asks for a {key} under which a home reveals more than usual. To "
+                f"agree, add --set {key}={attrgetter(key)(scenario)}."
+            )
     with _new_folder(folder):
         _furnish(folder, invitation, home_id, changed(scenario, overrides), copy_data=False)
         return len(read_home(folder).training_kw)
@@ -81,11 +94,13 @@ def read_home(folder: Path) -> Home:
 def _new_folder(folder: Path) -> Iterator[None]:
     if folder.is_dir() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty. Choose another --out.")
+    existed = folder.exists()
     folder.mkdir(0o700, parents=True, exist_ok=True)
     try:
         yield
     except BaseException:
-        shutil.rmtree(folder)
+        for made in list(folder.iterdir()) if existed else [folder]:
+            shutil.rmtree(made) if made.is_dir() else made.unlink()
         raise
 
 

@@ -95,6 +95,11 @@ def _obstacle(name: str, paper: Game) -> str | None:
         return "it needs two homes"
     if name.startswith("blocks") and paper.scenario.data.slots < 4:
         return "it needs four slots"
+    clients = paper.scenario.clients
+    is_a_bill = all(home.terms.norm == 1 for home in paper.homes)
+    by_price = clients.weights is None and not clients.cost and is_a_bill
+    if "tariff" in name and not by_price:
+        return "these homes' costs are not plain bills"
     if name == "alpha" and not _has_closed_form(paper):
         return "these tariffs or windows need a convex solver for every day, too slow to search"
     return None
@@ -114,6 +119,10 @@ def _aligned_price(game: Game) -> list[float]:
     base, need = game.steps.load_kw.mean(axis=0), sum(home.terms.need for home in game.homes)
     waterfill(base, np.ones_like(base), need, charging := np.empty_like(base))
     total, energy_kwh = base + charging, need * 24 / len(base)
-    valley_price = abs(game.truthful.cost.sum()) / energy_kwh if energy_kwh else 1.0
+    valley_price = (
+        abs((game.truthful.cost - game.steps.own_load_bills()).sum()) / energy_kwh
+        if energy_kwh
+        else 1.0
+    )
     above_water = (total - total.min()) / max(np.abs(total).mean(), 1e-9)
     return list((valley_price * (1 + above_water)).round(6).tolist())

@@ -15,6 +15,8 @@ FAILS_ABOVE = 1.02
 DAYS_A_YEAR = 365
 RESAMPLES = 2000
 RUN_OF_DAYS = 4
+LEAST_DAYS = 10
+"""Fewer held-out days give intervals that cannot carry a recommendation."""
 
 
 class Judge:
@@ -35,6 +37,7 @@ class Judge:
             left = defence["adapted"]["realised_peak_kw"] - self.honest.outcome.realised_peak_kw
             defence["added_peak_removed"] = float(1 - left / by_lying) if by_lying > 1e-9 else None
         clear = [d["name"] for d in defences if d["against_mean_day_kw"]["high"] < -1e-9]
+        clear *= len(self.game.calendar.dates) >= LEAST_DAYS
         return {
             "defences": defences,
             "benchmarks": {name: self._outcome(played) for name, played in self.yardsticks.items()},

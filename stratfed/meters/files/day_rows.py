@@ -8,12 +8,12 @@ import numpy as np
 
 from stratfed.arrays import Dates
 from stratfed.meters.files import names
-from stratfed.meters.files.columns import groups, unit_of
+from stratfed.meters.files.columns import groups, register_of, unit_of
 from stratfed.meters.files.dates import dates_of, looks_dated
 from stratfed.meters.files.days import Part, is_wanted
 from stratfed.meters.files.readings import in_kw, read_numbers
 from stratfed.meters.files.table import Table, in_threads
-from stratfed.meters.slots import MINUTES
+from stratfed.meters.slots import MINUTES, clock_time
 from stratfed.scenario.schema import Data
 
 AUSGRID_DATE = r"[1-9]\d?/\d\d/\d{4}"
@@ -41,7 +41,9 @@ def read_days(table: Table, data: Data) -> Iterator[Part]:
             continue
         own, unit = dates[rows], unit_of(table, stated or in_header, data)
         load_kw, said = in_kw(values[:, start : (start := start + len(own))].T, unit, table.source)
-        yield Part(home, kind, own, load_kw, f"one row per day; {said}")
+        yield Part(
+            home, kind, own, load_kw, f"one row per day; {said}", register=register_of(channel)
+        )
 
 
 def _dates(table: Table, data: Data) -> Dates:
@@ -79,14 +81,10 @@ def _check_whole_day(table: Table, minutes: list[int]) -> None:
     fix = "Give one column per interval, evenly spaced from midnight to midnight."
     minute, times = Counter(minutes).most_common(1)[0]
     if times > 1:
-        raise table.header_error(f"{times} columns are for {_clock(minute)}. {fix}")
+        raise table.header_error(f"{times} columns are for {clock_time(minute)}. {fix}")
     step = int(np.bincount(np.diff(sorted(minutes))).argmax())
     expected = set(range(0, MINUTES, step))
     if MINUTES % step or not expected.issuperset(minutes):
         raise table.header_error(f"the time columns are uneven. {fix}")
     if missing := expected.difference(minutes):
-        raise table.header_error(f"no column is for {_clock(min(missing))}. {fix}")
-
-
-def _clock(minute: int) -> str:
-    return f"{minute // 60:02}:{minute % 60:02}"
+        raise table.header_error(f"no column is for {clock_time(min(missing))}. {fix}")

@@ -64,7 +64,8 @@ def complete_days(home: str, parts: list[Part], source: object) -> Meter:
     for (kind, _), (own_dates, own_kw, _) in merged.items():
         own_kw = own_kw if len(own_dates) == len(dates) else own_kw[own_dates.searchsorted(dates)]
         used |= kind == names.CONSUMPTION and own_kw.any(axis=1)
-        own_kw = -own_kw if kind == names.SOLAR else own_kw
+        is_taken_off = kind == names.SOLAR and own_kw.max(initial=0) > 0  # some write it negative
+        own_kw = -own_kw if is_taken_off else own_kw
         load_kw = own_kw if load_kw is None else load_kw + own_kw
     counts = {
         "incomplete": len(seen) - len(dates) - len(conflicting),

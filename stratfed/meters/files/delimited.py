@@ -74,6 +74,8 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool:
         return True
     if sum(map(bool, cells)) < 2 or not below or any(map(looks_dated, cells)):
         return False
+    if any(re.fullmatch(r"[+-]?\d*[.,]\d+", cell) for cell in cells):  # a reading, not a name
+        return False
     dated = [{n for n, cell in enumerate(row) if looks_dated(cell)} for row in below[:2]]
     shared = set.intersection(*dated)
     numbers = (NUMBER.fullmatch(c) for row in below for n, c in enumerate(row) if n not in shared)

@@ -16,7 +16,7 @@ WEAK_CHANNEL = "type", "register", "category"
 UNIT = "unit", "units", "uom", "unit of measure"
 CLOCK = r"(\d\d?):([0-5]\d)(?::00)? ?(am|pm)?"
 KINDS = {
-    UNUSED: r"reactive|k?varh?|kvah?|^[qk]\d$",
+    UNUSED: r"reactive|k?varh?|kvah?|gas|therms?|m3|ccf|^[qk]\d$",
     CONTROLLED: r"cl\d?|controlled|^e[2-9]$",
     SOLAR: r"gg|generation|generated|exports?|solar|pv|feed.?in|received|^b\d$",
     CONSUMPTION: r"gc|consumption|consumed|imports?|usage|general|delivered|load|^e1$",
@@ -26,6 +26,7 @@ UNITS = {
     "MWh": "m ?wh",
     "Wh": "w ?h|watt.?hours?",
     "kW": "k ?w|kilo ?watts?",
+    "MW": "mw",
     "W": "w|watts?",
 }
 

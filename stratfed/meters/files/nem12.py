@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from stratfed.meters.files import names
+from stratfed.meters.files.columns import agreed_unit
 from stratfed.meters.files.days import Part, is_wanted
 from stratfed.meters.files.readings import LARGEST, in_kw
 from stratfed.meters.slots import MINUTES
@@ -33,6 +34,7 @@ def read_nem12(text: str, source: str, data: Data) -> Iterator[Part]:
     separator = (start[1] or start[2]).decode() if start else ","
     rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
     streams: dict[tuple[str, str, str, int], list[tuple[Any, np.ndarray]]] = {}
+    imports: dict[str, set[str]] = {}
     stream: Any = None
     days: list[tuple[Any, np.ndarray]] = []
     try:
@@ -42,6 +44,8 @@ def read_nem12(text: str, source: str, data: Data) -> Iterator[Part]:
                 stream = nem_reader.parse_200_row(row)
                 key = stream.nmi, stream.nmi_suffix.upper(), stream.uom, stream.interval_length
                 days = streams.setdefault(key, [])
+                listed = re.findall(r"E\w", stream.nmi_configuration.upper() + key[1])
+                imports.setdefault(stream.nmi, set()).update(listed)
             elif record == "300":
                 if not (date := nem_reader.parse_datetime(row[1])):
                     raise ValueError
@@ -60,7 +64,7 @@ def read_nem12(text: str, source: str, data: Data) -> Iterator[Part]:
         raise InputError(
             f"{source}, line {rows.line_num}: not a valid NEM12 record. Correct or remove it."
         ) from None
-    yield from _parts(streams, source, data)
+    yield from _parts(streams, imports, source, data)
 
 
 def _readings(row: list[str], minutes: int) -> np.ndarray:
@@ -76,18 +80,14 @@ def _readings(row: list[str], minutes: int) -> np.ndarray:
     return values * np.nan if row[2 + count].upper() == "N" else values  # N: null data
 
 
-def _parts(streams: dict, source: str, data: Data) -> Iterator[Part]:
-    first_import: dict[str, str] = {}
-    for nmi, suffix, _, _ in sorted(streams):
-        if suffix.startswith("E"):
-            first_import.setdefault(nmi, suffix)
+def _parts(streams: dict, imports: dict[str, set[str]], source: str, data: Data) -> Iterator[Part]:
     for (nmi, suffix, uom, _), days in streams.items():
         kind = {"E": names.CONTROLLED, "B": names.SOLAR}.get(suffix[:1], names.UNUSED)
-        kind = names.CONSUMPTION if suffix == first_import.get(nmi) else kind
+        kind = names.CONSUMPTION if suffix == min(imports[nmi], default="") else kind
         if not days or not is_wanted(kind, data):
             yield Part.unused(nmi, suffix)
             continue
-        if not (unit := names.unit_in(uom) or data.unit):
+        if not (unit := agreed_unit(names.unit_in(uom), data, source)):
             raise InputError(f"{source}: channel {suffix} has no known unit. Set data.unit.")
         dates, values = map(np.array, zip(*days, strict=True))
         load_kw, said = in_kw(values, unit, source)

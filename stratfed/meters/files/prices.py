@@ -10,7 +10,7 @@ from stratfed.meters.files.delimited import NO_HEADER
 from stratfed.meters.files.readings import read_numbers
 from stratfed.meters.files.series import stamped_at_end, whole_days
 from stratfed.meters.files.sources import files_in, tables_in
-from stratfed.meters.files.stamps import read_stamps
+from stratfed.meters.files.stamps import known_changes, read_stamps
 from stratfed.meters.files.table import Table
 from stratfed.meters.slots import to_slots
 from stratfed.scenario import InputError
@@ -34,8 +34,7 @@ def read_prices(tariff: PriceFile, slots: int) -> tuple[Dates, Floats]:
         raise InputError(f"{source} holds one time only. Give prices for whole days.")
     at_end = stamps[0].at_end
     at_end = stamped_at_end([minutes], source, KEY) if at_end is None else at_end
-    shown = [change for own in stamps for change in own.changes or []]
-    changes = tariff.timezone if stamps[0].changes is None else shown
+    changes = known_changes([own.changes for own in stamps], tariff.timezone)
     grids = list(whole_days(minutes, prices, source, at_end, changes, add=False))
     fine = math.lcm(4, slots, *(grid.values.shape[1] for grid in grids))
     days = [to_slots(g.values.repeat(fine // g.values.shape[1], axis=1), slots) for g in grids]
@@ -54,11 +53,15 @@ def _prices(table: Table, tariff: PriceFile) -> Floats:
         if len(found) != 1:
             raise table.header_error(f"which column holds the price? Name it in {KEY}.column.")
         (column,) = found
-    name, unit = table.header[column], tariff.unit
-    if unit is None:
-        cents = names.says(name, "(p|c|ct|¢|cents?|pence)( ?/ ?| per | )kwh|cents?|pence")
-        unit = "per MWh" if names.says(name, "mwh|rrp") else "cents per kWh" if cents else None
+    units, _ = table.distinct_or(table.find_column(names.UNIT), "")
+    if len(units) > 1:
+        raise table.header_error("its prices are in several units. Use one.")
+    name, unit = f"{table.header[column]} {units[0]}", tariff.unit
+    if unit is None and names.says(name, "(p|c|ct|¢)( ?/ ?| per )kwh|cents?|pence"):
+        unit = "cents per kWh"
+    if unit is None and names.says(name, "mwh|rrp") and not names.says(name, "kwh"):
+        unit = "per MWh"
     (prices,) = read_numbers(table, [column], None)
-    if unit is None and not names.says(name, "kwh") and np.nanmedian(np.abs(prices)) > 3:
+    if unit is None and np.nanmedian(np.abs(prices)) > 3:
         raise table.header_error(f"these prices are high for a kWh. Set {KEY}.unit.")
     return prices.to_numpy() * PER_KWH[unit or "per kWh"]

@@ -14,6 +14,7 @@ from stratfed.scenario import InputError
 MISSING = ["", "nan", "null", "na", "n/a", "#n/a", "none", "-"]
 LARGEST = 1e12
 LIKELY_KW = 150
+RISING_KW = 40
 TEXT = pa.string(), pa.large_string()
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 NOT_A_NUMBER = "not a finite number. Correct it, or empty the cell to leave that day out."
@@ -38,6 +39,11 @@ def in_kw(values: Floats, unit: str | None, source: str) -> tuple[Floats, str]:
     """(days, intervals) as mean power, and in words what they were."""
     known, minutes = unit or "kWh", MINUTES // values.shape[1]
     per_kw = {"k": 1, "W": 1000, "M": 0.001}[known[0]] * (minutes / 60 if known[-1] == "h" else 1)
+    first = values[:7]
+    rises = np.diff(first[np.isfinite(first).all(axis=1)])
+    is_rising = rises.size > 20 and rises.min() >= 0 and (rises > 0).mean() > 0.5
+    if is_rising and np.nanmean(first) > RISING_KW * per_kw:
+        raise InputError(f"{source}: its readings only rise, like a total. Export intervals.")
     if not unit and np.count_nonzero(np.abs(values) > LIKELY_KW * per_kw) > values.size / 2:
         raise InputError(
             f"{source}: as kWh these readings are too large for a home. Set data.unit."

@@ -66,7 +66,10 @@ def whole_days(
     if (minutes[1:] < minutes[:-1]).any():
         order = np.argsort(minutes, kind="stable")
         minutes, values = minutes[order], values[order]
-    steps, day = usual_steps(minutes, source), (minutes - at_end) // MINUTES
+    steps = usual_steps(minutes, source)
+    if at_end and steps[0] > 1 and not ((minutes[:100] + 1) % steps[0]).any():
+        minutes = minutes + 1  # 00:29 for the half-hour's last minute
+    day = (minutes - at_end) // MINUTES
     clock = minutes - day * MINUTES
     if not isinstance(changes, list):
         years = np.unique(day[:: MINUTES // steps[0]].astype("M8[D]").astype("M8[Y]"))

@@ -66,7 +66,10 @@ def tables_in(file: File, content: bytes) -> Iterator[Table]:
 
 
 def frame_table(frame: Any) -> Table:
-    frame = frame.reset_index(drop=frame.index.name is None and frame.index.dtype.kind in "iu")
+    if not hasattr(frame, "columns"):
+        raise InputError("`data` must be a pandas DataFrame. Give a file's path in data.path.")
+    is_plain = frame.index.name is None and frame.index.dtype.kind in "iu"
+    frame = frame.reset_index(drop=is_plain or frame.index.name in frame.columns)
     columns = [column for _, column in frame.items()]
     arrays = [pa.array(c.astype("string") if c.dtype == object else c) for c in columns]
     return _typed("the data frame", pa.table(arrays, names=list(map(str, frame.columns))))

@@ -31,6 +31,11 @@ class Stamps:
     """Clock changes, where the stamps' UTC offsets show them."""
 
 
+def known_changes(each: list[list[Change] | None], zone: str | None) -> list[Change] | str | None:
+    """Those that several tables' offsets show or, if one has no offsets, the named time zone."""
+    return zone if None in each else [change for changes in each for change in changes or []]
+
+
 def read_stamps(table: Table, times: Times, named: str | None, keys: tuple[str, str]) -> Stamps:
     """`keys` are the scenario's table and the time column's key, for messages."""
     column, clock_column = _time_columns(table, named, keys[1])
@@ -50,12 +55,26 @@ def read_stamps(table: Table, times: Times, named: str | None, keys: tuple[str, 
     if (wrong := np.isnan(clocks)[clock_codes]).any():
         raise table.cell_error(wrong[codes].argmax(), column, "not a time. Write it as HH:MM.")
     minutes, changes = minutes + clocks.astype(np.int64)[clock_codes], None
-    if not np.isnan(offsets).any():
+    if clock_column is not None and _midnight_ends_its_date(minutes):
+        minutes[clocks[clock_codes] == 0] += MINUTES
+    if names.says(table.header[column], "utc|gmt"):
+        offsets = np.nan_to_num(offsets)
+    if (bare := np.isnan(offsets)).any() and not bare.all():
+        problem = "this time has no UTC offset, but others have. Give all one, or none."
+        raise table.cell_error(bare[clock_codes][codes].argmax(), column, problem)
+    if not bare.any():
         utc = minutes - offsets.astype(np.int64)[clock_codes]
         minutes = utc + zone_offsets(utc, times.timezone) if times.timezone else minutes
         changes = changes_between(utc, minutes)
     at_end = times.stamps == "end" if times.stamps else names.marks_end(table.header[column])
     return Stamps(minutes.astype(np.int32), codes, at_end, changes)
+
+
+def _midnight_ends_its_date(minutes: Ints) -> bool:
+    """Whether rows at 00:00 stand beside their own date's evening, and so mean 24:00."""
+    earlier, apart = np.minimum(minutes[1:], minutes[:-1]), np.abs(np.diff(minutes))
+    beside = apart[(earlier % MINUTES == 0) & (apart > 0) & (apart < MINUTES)]
+    return bool(len(beside) and np.median(beside) > MINUTES / 2)
 
 
 def _distinct(texts: pa.Array) -> tuple[list[str], Ints]:

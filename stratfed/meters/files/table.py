@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,10 @@ class Table:
     """A row's line in the file. It may be slow, as only errors need it."""
     preamble: str = field(default="", repr=False)
     """The lines above the header."""
+
+    @property
+    def file(self) -> PurePath:
+        return PurePath(self.source.partition(", sheet ")[0])
 
     def find_column(self, names: Sequence[str]) -> int | None:
         """The column with the earliest of these names that the header has."""
