@@ -66,7 +66,7 @@ def main() -> None:
     def fastest(*command: object) -> float:
         return min(measure(*command).seconds for _ in range(7))
 
-    imports = "import typer, rich.console"
+    imports = "import typer, rich"
     pairs = {"`--help`": (fastest(STRATFED, "--help"), fastest(sys.executable, "-c", imports), 2)}
     for homes in 2, 30, 300:
         ours = measure(STRATFED, "run", f"--set=data.homes={homes}").seconds

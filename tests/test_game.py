@@ -100,3 +100,17 @@ def test_ausgrid_customer_12(real_data):
     }
     for noise, expected in table.items():
         assert numbers(game.play([noise])) == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("return oops", "NameError at line 2"),
+        ("pass", "returned nothing"),
+        ("return w", r"shape \(2,\)"),
+    ],
+)
+def test_a_faulty_plugin_is_explained(tmp_path, body, message):
+    (tmp_path / "own.py").write_text(f"def f(r, w):\n    {body}")
+    with pytest.raises(stratfed.InputError, match=message):
+        game_of(centre__aggregator=f"{tmp_path}/own.py:f").play(np.zeros((2, 48)))

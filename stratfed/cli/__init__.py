@@ -4,15 +4,20 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+import typer.core
 
 from stratfed.cli import deploy
 from stratfed.cli.options import Address, AsJson, Data, Learn, Out, Settings, Source, Workers
 from stratfed.cli.terminal import Terminal
 
+# Plain help: Rich's takes longer to import than all the rest, and would leave escapes in it.
+typer.core.HAS_RICH = False
+
 app = typer.Typer(
     help="Who gains by lying in federated smart-meter clustering, and what it costs the grid.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they print local variables, which hold readings
 )
 app.add_typer(deploy.app, name="deploy")
@@ -27,7 +32,7 @@ def solve(
     confirm: Annotated[bool, typer.Option(help="Replay one equilibrium on Flower.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Find where the game settles, confirm it on Flower, and write the report."""
+    """Find where the game settles, and confirm it on Flower."""
     with Terminal(as_json) as terminal:
         from stratfed.cli.solve import solve
 
@@ -43,7 +48,7 @@ def run(
     learn: Learn = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run one federation on Flower's simulation engine, with the scenario's noise."""
+    """Simulate one federation on Flower, with the scenario's noise."""
     with Terminal(as_json) as terminal:
         from stratfed.cli.run import run
         from stratfed.engines.simulation import simulate
@@ -92,7 +97,7 @@ def defend(
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rank the centre's remedies after the homes adapt to each, and write a verdict."""
+    """Rank the centre's remedies after the homes adapt to each."""
     with Terminal(as_json) as terminal:
         from stratfed.cli.defend import defend
         from stratfed.engines.tasks import Cluster

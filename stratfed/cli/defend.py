@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from stratfed.cli.terminal import Terminal
 from stratfed.engines.defend import try_remedies
 from stratfed.engines.tasks import Cluster
@@ -11,11 +13,15 @@ from stratfed.report.folder import ResultFolder
 from stratfed.scenario import Scenario
 from stratfed.scenario.loading import changed, to_toml
 
+DEAR = 3
+
 
 def defend(scenario: Scenario, out: Path | None, cluster: Cluster, terminal: Terminal) -> None:
     with ResultFolder(out, "defend") as folder:
         paper = Game(paper_centre(scenario))
         terminal.left_out(paper.steps.meters)
+        if (price := np.median([home.price.mean() for home in paper.homes])) > DEAR:
+            terminal.say(f"A kWh costs about {price:.3g} here. If that is cents, so are the bills.")
         remedies, skipped = remedies_for(scenario, paper)
         result = try_remedies(paper, remedies, cluster, terminal.progress) | {"skipped": skipped}
         (folder.draft / "remedies").mkdir()

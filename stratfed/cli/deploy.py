@@ -24,7 +24,7 @@ def local(
     learn: Learn = False,
     as_json: AsJson = False,
 ) -> None:
-    """Start a centre and every home on this machine, run the scenario, and stop them."""
+    """Start a centre and every home here, run once, and stop them."""
     with Terminal(as_json) as terminal:
         from stratfed.cli.run import run
         from stratfed.engines.deploy.runs import deploy_locally
@@ -43,7 +43,7 @@ def init(
     homes: Annotated[bool, Option(help="Write a folder for each home in the data.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Write the centre's folder, an invitation, and a folder for each home."""
+    """Write the centre's folder, an invitation, and the homes' folders."""
     with Terminal(as_json) as terminal:
         from stratfed.engines.deploy.folders import write_deployment
         from stratfed.home.home import load_homes

@@ -36,7 +36,8 @@ def paper(scenario_of: Callable[[str], Scenario], out: Path | None, terminal: Te
         names = write_paper(folder.draft, games, found)
         result = {"figures": [str(folder.path / name) for name in names], "findings": found}
         folder.finish(scenarios["paper-4"], meters, result)
-    lines = [OURS]
+    path = scenarios["paper-4"].data.path
+    lines = [OURS, f"Homes: {path.name if path else 'synthetic. Give --data for real ones'}."]
     for finding in found:
         lines.append(f"{'Holds' if finding['holds'] else 'Does not hold'}: {finding['claim']}")
         lines += [f"    {evidence}" for evidence in finding["evidence"]]

@@ -42,7 +42,12 @@ def _difference_on_flower(game: Game, profile: Profile) -> float:
     once = game.scenario.federation.model_copy(update={"learning_rounds": 0, "quorum": None})
     scenario = game.scenario.model_copy(update={"noise": noise, "federation": once})
     homes = build_homes(scenario, [home.meter for home in game.homes])
-    theirs = _numbers(simulate(scenario, homes).summary)
+    try:
+        theirs = _numbers(simulate(scenario, homes).summary)
+    except RunError as error:
+        raise RunError(
+            f"{error} To solve without the replay on Flower, add --no-confirm."
+        ) from None
     ours = _numbers(profile.outcome.as_json(game.ids))
     difference = float((np.abs(theirs - ours) / np.maximum(1, np.abs(ours))).max())
     if not difference <= AGREEMENT:

@@ -1,7 +1,11 @@
 """One federation on Flower's simulation engine, under a private SuperLink."""
 
 import os
+import shlex
+import sys
+import sysconfig
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -21,6 +25,7 @@ def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
     with scratch_folder() as scratch:
         port, shards, out = free_port(), scratch / "shards", scratch / "out"
         control = Control(scratch, port)
+        _spare_ray_odd_paths(scratch, control.environment)
         command = ["flower-superlink", "--simulation", "--insecure", "--port", str(port)]
         with Process(
             [*command], control.environment, scratch / "link.log", scratch=scratch
@@ -34,6 +39,20 @@ def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
             options = "--federation-config", f"{size} client-resources-num-cpus=1"
             run_id = control.submit(job, out, *options, shards=shards)
             return with_realised_peak(control.result(run_id, out, job.patience_s, link), homes)
+
+
+def _spare_ray_odd_paths(scratch: Path, environment: dict[str, str]) -> None:
+    """Ray hands Python's path to a shell unquoted, so Flower's engine gets one without spaces."""
+    if shlex.quote(sys.executable) == sys.executable:
+        return
+    (scratch / "python").symlink_to(sys.prefix)
+    python = scratch / "python" / os.path.relpath(sys.executable, sys.prefix)
+    script = Path(sysconfig.get_path("scripts"), "flwr-simulation")
+    (scratch / "bin").mkdir()
+    shim = scratch / "bin" / script.name
+    shim.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, [python, script]))} "$@"\n')
+    shim.chmod(0o700)
+    environment["PATH"] = f"{shim.parent}{os.pathsep}{environment['PATH']}"
 
 
 def check_days(scenario: Scenario, homes: list[Home]) -> None:

@@ -104,10 +104,12 @@ def build_homes(scenario: Scenario, meters: list[Meter]) -> list[Home]:
     homes = [Home(s, *own) for s, own in zip(scenarios, priced(scenario, meters), strict=True)]
     for home in homes:
         days = len(home.training_kw)
+        enough = max(scenario.model.clusters, scenario.model.min_days)
         for key in "clusters", "min_days":
             if (needed := getattr(scenario.model, key)) > days:
                 raise InputError(
-                    f"model.{key} is {needed}, but home {home.id!r} has only {days} complete days "
-                    "to fit on. Lower it, or leave the home out with data.homes."
+                    f"model.{key} is {needed}, but home {home.id!r} has {days} to fit on, of "
+                    f"{len(home.meter.dates)} complete days. It needs {enough}: give it more data, "
+                    "lower model.clusters and model.min_days, or leave it out with data.homes."
                 )
     return homes

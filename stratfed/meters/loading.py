@@ -34,8 +34,9 @@ def load_meters(data: Data, seed: int, frame: Any = None) -> list[Meter]:
             raise InputError(
                 f"{data.path or 'the data frame'}: home {meter.id!r} has no usable day "
                 f"({reasons or 'no consumption rows'}). "
-                "List the other homes in data.homes or, if these rows are of several homes, set "
-                "data.columns.home."
+                "List the other homes in data.homes."
+                + " If these are several homes' rows, set data.columns.home."
+                * ("conflict" in reasons)
             )
     return [replace(meter, load_kw=to_slots(meter.load_kw, data.slots)) for meter in chosen]
 

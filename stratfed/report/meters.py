@@ -48,6 +48,7 @@ def _about(meter: Meter) -> dict[str, Any]:
 def _row(home: dict[str, Any]) -> list[str]:
     energy = f"{home['mean_daily_kwh']:.3f}" if home["days"] else ""
     reasons = ", ".join(f"{count} {reason}" for reason, count in home["left_out"].items())
+    reasons = reasons or ("" if home["days"] else "it has no consumption channel")
     period = home["first_day"] or "", home["last_day"] or ""
     return [home["id"], *period, str(home["days"]), energy, reasons]
 

@@ -92,16 +92,18 @@ def _solution_lines(game: Game, solution: Solution, name: str) -> list[str]:
     worst = np.argmax(shown.regret / tolerance)
     lines.append(
         f"Largest regret found: {shown.regret[worst]:.1e} per day, against a tolerance of "
-        f"{tolerance[worst]:.1e}. For {shown.proven.sum()} of {len(game.ids)} homes it meets "
-        "its proven bound."
+        f"{tolerance[worst]:.1e}."
     )
+    if proven := shown.proven.sum():
+        lines[-1] += f" For {proven} of {len(game.ids)} homes, no better lie can exist."
     endings = Counter(ENDINGS[run.ending] for run in solution.runs)
     lines.append(f"Starts: {', '.join(f'{n} {ending}' for ending, n in endings.items())}.")
     if solution.peak_range_kw and len(solution.equilibria) > 1:
         low, high = solution.peak_range_kw
+        span = f"of {low:.2f}" if high - low < 0.005 else f"from {low:.2f} to {high:.2f}"
         lines[-1] += (
             f" Of {len(solution.equilibria)} distinct equilibria, those as cheap as the first have "
-            f"realised peaks from {low:.2f} to {high:.2f} kW."
+            f"realised peaks {span} kW."
         )
     if len(game.ids) > 1 and game.shared_interest:
         lines.append(SHARED_INTEREST)

@@ -15,6 +15,7 @@ from stratfed.report.wording import aligned, setting
 from stratfed.scenario import Scenario
 
 Json = dict[str, Any]
+FEW_HOMES = 5
 YARDSTICKS = {
     ON_ARRIVAL: "Charging on arrival",
     CHEAPEST: "Charging at the cheapest price",
@@ -28,12 +29,18 @@ def write_verdict(path: Path, scenario: Scenario, result: Json) -> list[str]:
         result["defences"],
         scenario.clients.currency + " " * bool(scenario.clients.currency),
     )
-    lines = [*_recommendation(result), _harm(result, scenario.clients.currency)]
+    lines = [
+        *_recommendation(result),
+        _harm(result, scenario.clients.currency),
+        _basis(scenario, result),
+    ]
     header = ["Remedy", "Honest peak, kW", "Peak after lying, kW", "Added on the worst day, kW"]
     header += ["Hours a year over rating", f"A liar's gain, {money}per year"]
     header += [f"Cost to an honest home, {money}per year", "Fails at this share of liars"]
     table = [header, *map(_row, defences)]
-    others = [["", "Peak, kW", "Hours a year over rating", f"A home's bill, {money}per year"]]
+    others = [
+        ["", "Peak, kW", "Hours a year over rating", f"A home's charging bill, {money}per year"]
+    ]
     for name, own in result["benchmarks"].items():
         bill = DAYS_A_YEAR * np.mean([home["cost"] for home in own["homes"]])
         hours = f"{own['hours_over_rating_per_year']:,.0f}"
@@ -47,7 +54,7 @@ def write_verdict(path: Path, scenario: Scenario, result: Json) -> list[str]:
         Section("Remedies, best first", figure=_ranking(result), table=table),
         Section("Without a federation", table=others),
         Section("What each remedy must assume", assumptions),
-        Section("How this was judged", _method(scenario, result)),
+        Section("How this was judged", _method(scenario)),
     ]
     write_page(path, "What to do about lying homes", lines, sections)
     return [*lines, *aligned([row[:3] for row in table]), *assumptions[len(assumed) :]]
@@ -81,20 +88,30 @@ def _harm(result: Json, currency: str) -> str:
     added, gain = paper["added_peak_kw"], f"{_spread(paper['gain_per_year'], 0)} {currency}".strip()
     before, after = (paper[key]["hours_over_rating_per_year"] for key in ("truthful", "adapted"))
     return (
-        f"With no remedy ({PAPER}), lying takes {gain} off a home's yearly bill. It adds "
+        f"With no remedy ({PAPER}), lying takes {gain} off a home's yearly charging bill. It adds "
         f"{_spread(added)} kW to a mean daily peak of {paper['truthful']['realised_peak_kw']:.1f} "
         f"kW, and {added['worst_day']:.1f} kW on the worst day. Hours a year above "
         f"{result['rating_kw']:g} kW go from {before:,.0f} to {after:,.0f}."
     )
 
 
-def _method(scenario: Scenario, result: Json) -> list[str]:
-    homes = len(result["defences"][0]["truthful"]["homes"])
-    given = "given" if scenario.defend.rating_kw else "assumed: the honest feeder's highest load"
+def _basis(scenario: Scenario, result: Json) -> str:
+    homes, clients = len(result["defences"][0]["truthful"]["homes"]), scenario.clients
+    given = "given" if scenario.defend.rating_kw else "assumed, from the honest feeder's top load"
+    limited = clients.charger_kw is not None or clients.window != Scenario().clients.window
+    return (
+        f"{setting(scenario, homes, result['days_played'])} "
+        + "So few homes say little about a real feeder. " * (homes < FEW_HOMES)
+        + f"Each home charges a car with {np.mean(clients.energy_kwh):.3g} kWh a day, "
+        f"{'within its window and limit' if limited else 'at any hour and rate'}. The rating of "
+        f"{result['rating_kw']:g} kW is {given}. Brackets are 95% intervals."
+    )
+
+
+def _method(scenario: Scenario) -> list[str]:
     return [
-        f"{setting(scenario, homes, result['days_played'])} Yearly figures scale up those days. "
-        f"The rating of {result['rating_kw']:g} kW is {given}. Peaks are means of each day's "
-        "highest load. Brackets are 95% intervals over days.",
+        "Peaks are means of each held-out day's highest load, and yearly figures scale up those "
+        "days.",
         f"On the other days, homes searched for lies within {scenario.noise.bound_kw:g} kW: alone "
         f"for up to {scenario.defend.rounds} rounds, as coalitions of growing share, and with a "
         "lie per representative. Each row shows the lie with the highest peak; a longer search "

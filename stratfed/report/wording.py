@@ -1,5 +1,7 @@
 """Phrases that several reports use."""
 
+from pathlib import Path
+
 from stratfed.scenario import Scenario
 
 
@@ -9,12 +11,14 @@ def counted(count: int, noun: str) -> str:
 
 def setting(scenario: Scenario, homes: int, days: int, deployed: bool = False) -> str:
     path = scenario.data.path
+    aggregator = Path(scenario.centre.aggregator).name
     kind = "deployed home" if deployed else "home" if path else "synthetic home"
     who = counted(homes, kind) + (f" from {path.name}" if path else "")
     day = "held-out day" if scenario.data.held_out else "day"
     return (
         f"{who}, {counted(days, day)} played, {counted(scenario.data.slots, 'slot')}, "
         f"{counted(scenario.model.clusters, 'cluster')}, {scenario.centre.scope} scope."
+        + (f" Aggregator: {aggregator}." if aggregator != "fedavg" else "")
         + (f" Money is in {scenario.clients.currency}." if scenario.clients.currency else "")
     )
 

@@ -33,6 +33,8 @@ def load_scenario(
         raise InputError(
             f"{source}: no such scenario file. Give a TOML file or one of: {', '.join(bundled())}."
         )
+    if path.suffix.lower() in (".csv", ".xlsx", ".parquet", ".zip"):
+        raise InputError(f"{source} is not a scenario. Give meter data with --data.")
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{source}: a scenario may hold at most {MAX_BYTES >> 20} MiB.")
@@ -126,6 +128,10 @@ def _explain(error: ValidationError, tables: dict[str, Any]) -> str:
         reason = "should look like " + (
             '"18:00-07:00"' if key.endswith("hours") or "window" in key else '"file.py:function"'
         )
+    if key == "centre.aggregator":
+        reason += ', or "file.py:function"' * (problem["type"] == "literal_error")
+    if problem["type"] == "list_type":
+        reason = "should be a list, in square brackets"
     if problem["input"] != problem["input"]:
         reason = "should be a finite number"
     return f"{key} {reason}; it is {problem['input']!r:.60}."

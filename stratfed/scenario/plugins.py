@@ -1,6 +1,7 @@
 """A user's own functions, named in a scenario as "file.py:function" or "module:function"."""
 
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -31,18 +32,28 @@ def load_plugin(reference: str) -> Callable[..., Any]:
     """The function, wrapped to take its result's shape first and to check that result."""
     place, _, name = reference.rpartition(":")
     try:
-        is_file = place.endswith(".py")
-        function = getattr(_run(place, _source(place)) if is_file else import_module(place), name)
+        module = _run(place, _source(place)) if place.endswith(".py") else import_module(place)
     except Exception as error:
-        raise InputError(f"{reference}: cannot be loaded: {error!r}.") from None
+        raise InputError(
+            f"{reference}: cannot be loaded: {type(error).__name__}: {error}"
+        ) from None
+    if not callable(function := getattr(module, name, None)):
+        raise InputError(f"{reference}: there is no function named {name} in it.")
 
     def checked(shape: tuple[int, ...], *arrays: np.ndarray) -> np.ndarray:
         try:
-            result = np.asarray(function(*(array.copy() for array in arrays)), dtype=float)
+            returned = function(*(array.copy() for array in arrays))
+            result = np.asarray(returned, dtype=float)
         except Exception as error:  # its text might quote a reading
-            raise InputError(f"{reference}: it raised {type(error).__name__}.") from error
+            inside = traceback.extract_tb(error.__traceback__)[1:]
+            where = f" at line {inside[0].lineno}" if inside else f". It gets {len(arrays)} arrays"
+            raise InputError(f"{reference}: it raised {type(error).__name__}{where}.") from error
         if result.shape != shape or not np.isfinite(result).all():
-            raise InputError(f"{reference}: it must return finite numbers of shape {shape}.")
+            got = "NaN or infinity" if result.shape == shape else f"shape {result.shape}"
+            raise InputError(
+                f"{reference}: it must return finite numbers of shape {shape}, but returned "
+                f"{'nothing' if returned is None else got}."
+            )
         return result
 
     return checked

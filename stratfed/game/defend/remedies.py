@@ -1,6 +1,7 @@
 """The remedies: each is a change to the scenario, and something that it must assume."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,11 @@ def remedies_for(scenario: Scenario, paper: Game) -> tuple[list[Remedy], dict[st
         "clients.price_mix": [],
     }
     shape = (
-        "flat" if np.ptp(aligned["clients.price"]) == 0 else "flat, but dearer at the feeder's peak"
+        "flat tariff"
+        if np.ptp(aligned["clients.price"]) == 0
+        else "tariff that is dearer only at the feeder's peak"
     )
-    retariffed = f"Every home moves to a tariff that is {shape}."
+    retariffed = f"Every home moves to a {shape}, and one that gains nothing by lying stays honest."
     fewest_days = min(len(home.training_kw) for home in paper.homes)
     blocks = {
         "model.blocks": (count := min(BLOCKS, slots // 2)),
@@ -62,7 +65,7 @@ def remedies_for(scenario: Scenario, paper: Game) -> tuple[list[Remedy], dict[st
         "centre.aggregator": "recluster",
         "centre.scope": "feeder",
     }
-    coded = f"Homes send {count} truthful labels a day, which show each day's rough shape."
+    coded = f"Homes truthfully class {count} blocks of each day, which shows its rough shape."
     alone = {"centre.leave_one_out": True, "centre.scope": "home"}
     own = {f"centre.{key}": getattr(scenario.centre, key) for key in _REMEDY_KEYS}
     own |= {"model.blocks": scenario.model.blocks, "model.rounds": scenario.model.rounds}
@@ -74,14 +77,24 @@ def remedies_for(scenario: Scenario, paper: Game) -> tuple[list[Remedy], dict[st
         ),
         Remedy("calibration", calibrated, METERED),
         Remedy("leave-one-out", alone, "Homes do not collude. Each is scheduled on its own load."),
-        Remedy("alpha", {"centre.alpha": options.alpha}, "Homes tell the centre their prices."),
+        Remedy(
+            "alpha",
+            {"centre.alpha": options.alpha},
+            "Homes tell the centre their prices, and it weighs their bills too.",
+        ),
         Remedy("aligned-tariff", aligned, retariffed),
         Remedy("blocks", blocks, f"{coded} They report truthfully."),
         Remedy("blocks+calibration", blocks | calibrated, f"{coded} {METERED}"),
         Remedy("blocks+aligned-tariff", blocks | aligned, f"{coded} {retariffed}"),
     ]
     if changed(paper.scenario, own) != paper.scenario:
-        remedies.append(Remedy("your-centre", own, "Whatever your scenario's centre assumes."))
+        remedies.append(
+            Remedy(
+                "your-centre",
+                own,
+                f"Your own, with the aggregator {Path(scenario.centre.aggregator).name}.",
+            )
+        )
     names = [remedy.name for remedy in remedies]
     if unknown := set(options.remedies or []) - set(names):
         raise InputError(f"defend.remedies has {min(unknown)!r}. Choose from {', '.join(names)}.")

@@ -15,6 +15,8 @@ FAILS_ABOVE = 1.02
 DAYS_A_YEAR = 365
 RESAMPLES = 2000
 RUN_OF_DAYS = 4
+WORTH_HAVING = 0.02
+"""Of the peak: a smaller gain is no reason to collect reports."""
 LEAST_DAYS = 10
 """Fewer held-out days give intervals that cannot carry a recommendation."""
 
@@ -36,7 +38,9 @@ class Judge:
         for defence in defences:
             left = defence["adapted"]["realised_peak_kw"] - self.honest.outcome.realised_peak_kw
             defence["added_peak_removed"] = float(1 - left / by_lying) if by_lying > 1e-9 else None
-        clear = [d["name"] for d in defences if d["against_mean_day_kw"]["high"] < -1e-9]
+        margin = WORTH_HAVING * abs(self.yardsticks[MEAN_DAY].outcome.realised_peak_kw)
+        gains = {defence["name"]: defence["against_mean_day_kw"] for defence in defences}
+        clear = [name for name, kw in gains.items() if kw["high"] < 0 and kw["mean"] < -margin]
         clear *= len(self.game.calendar.dates) >= LEAST_DAYS
         return {
             "defences": defences,

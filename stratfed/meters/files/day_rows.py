@@ -37,7 +37,7 @@ def read_days(table: Table, data: Data) -> Iterator[Part]:
     )
     for home, channel, stated, rows, kind in found:
         if not is_wanted(kind, data):
-            yield Part.unused(home, channel)
+            yield Part.unused(home, channel, kind)
             continue
         own, unit = dates[rows], unit_of(table, stated or in_header, data)
         load_kw, said = in_kw(values[:, start : (start := start + len(own))].T, unit, table.source)

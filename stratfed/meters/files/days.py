@@ -33,8 +33,10 @@ class Part:
     """Registers of one kind are added."""
 
     @staticmethod
-    def unused(home: str, channel: str) -> "Part":
-        return Part(home, names.UNUSED, _no_dates(), np.empty((0, 1)), f"{channel} is not used")
+    def unused(home: str, channel: str, kind: str) -> "Part":
+        key = {names.CONTROLLED: "data.controlled_load", names.SOLAR: "data.net_of_solar"}.get(kind)
+        said = f"{channel} is not used" + (f" ({kind}: see {key})" if key else "")
+        return Part(home, names.UNUSED, _no_dates(), np.empty((0, 1)), said)
 
 
 def is_wanted(kind: str, data: Data) -> bool:

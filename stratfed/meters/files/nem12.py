@@ -85,7 +85,7 @@ def _parts(streams: dict, imports: dict[str, set[str]], source: str, data: Data)
         kind = {"E": names.CONTROLLED, "B": names.SOLAR}.get(suffix[:1], names.UNUSED)
         kind = names.CONSUMPTION if suffix == min(imports[nmi], default="") else kind
         if not days or not is_wanted(kind, data):
-            yield Part.unused(nmi, suffix)
+            yield Part.unused(nmi, suffix, kind)
             continue
         if not (unit := agreed_unit(names.unit_in(uom), data, source)):
             raise InputError(f"{source}: channel {suffix} has no known unit. Set data.unit.")
