@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event, Thread
 
 import psutil
 
@@ -33,18 +34,24 @@ def measure(
         words = list(map(str, command))
         process = subprocess.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log)
         root = psutil.Process(process.pid)
-        while True:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
-                break
-            megabytes = 0.0
-            for member in [root, *root.children(recursive=True)]:
+
+        def sample() -> None:
+            while not ended.wait(0.5):
+                megabytes = 0.0
                 with suppress(psutil.Error):
-                    memory = member.memory_full_info()
-                    megabytes += getattr(memory, "pss", memory.uss) / 1e6
-            measured.peak_mb = max(measured.peak_mb, megabytes)
-            measured.watched_mb = max(measured.watched_mb, megabytes * watch())
-        measured.seconds = time.perf_counter() - start
+                    for member in [root, *root.children(recursive=True)]:
+                        with suppress(psutil.Error):
+                            megabytes += member.memory_full_info().pss / 1e6
+                measured.peak_mb = max(measured.peak_mb, megabytes)
+                measured.watched_mb = max(measured.watched_mb, megabytes * watch())
+
+        ended = Event()
+        Thread(target=sample).start()
+        try:
+            process.wait()
+        finally:
+            measured.seconds = time.perf_counter() - start
+            ended.set()
         if process.returncode:
             log.seek(0)
             raise RuntimeError(f"{words} failed: {log.read().decode()[-1000:]}")
