@@ -108,8 +108,9 @@ def build_homes(scenario: Scenario, meters: list[Meter]) -> list[Home]:
         for key in "clusters", "min_days":
             if (needed := getattr(scenario.model, key)) > days:
                 raise InputError(
-                    f"model.{key} is {needed}, but home {home.id!r} has {days} to fit on, of "
-                    f"{len(home.meter.dates)} complete days. It needs {enough}: give it more data, "
-                    "lower model.clusters and model.min_days, or leave it out with data.homes."
+                    f"model.{key} is {needed}, but home {home.id!r} has only {days} complete days "
+                    f"to fit on{' (the rest are held out)' * bool(scenario.data.held_out)}. It "
+                    f"needs {enough}: lower model.clusters and model.min_days, or leave the home "
+                    "out with data.homes."
                 )
     return homes
