@@ -95,7 +95,10 @@ def _solution_lines(game: Game, solution: Solution, name: str) -> list[str]:
         f"{tolerance[worst]:.1e}."
     )
     if proven := shown.proven.sum():
-        lines[-1] += f" For {proven} of {len(game.ids)} homes, no better lie can exist."
+        lines[-1] += (
+            f" For {proven} of {len(game.ids)} homes it is proven that the search missed no gain "
+            "above the tolerance."
+        )
     endings = Counter(ENDINGS[run.ending] for run in solution.runs)
     lines.append(f"Starts: {', '.join(f'{n} {ending}' for ending, n in endings.items())}.")
     if solution.peak_range_kw and len(solution.equilibria) > 1:
