@@ -7,7 +7,7 @@ from flwr.serverapp import Grid, ServerApp
 
 from benchmarks.timing import best_time
 from server_app.main import federate
-from stratfed.centre.job import Job
+from stratfed.protocol.job import Job
 
 app = ServerApp()
 

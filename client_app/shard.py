@@ -6,7 +6,7 @@ from flwr.app import ConfigRecord, Context
 
 from client_app.messages import unpacked
 from stratfed.home.home import Home, load_homes
-from stratfed.home.shard import load_shard, shard_bytes
+from stratfed.protocol.shard import load_shard, shard_bytes
 from stratfed.scenario import InputError, load_scenario
 
 

@@ -10,7 +10,7 @@ from flwr.serverapp import Grid, ServerApp
 
 from server_app.timely import TimelyGrid
 from stratfed.centre.calibration import feeder_of
-from stratfed.centre.job import Federated, Job, public_part, save_failure
+from stratfed.protocol.job import Federated, Job, public_part, save_failure
 from stratfed.scenario import InputError, RunError, load_scenario
 
 POLL_S = 0.1

@@ -14,8 +14,8 @@ from strategy.replies import read_cost, read_report
 from strategy.roll import Roll
 from stratfed.arrays import Floats
 from stratfed.centre.aggregate import aggregator, next_model
-from stratfed.centre.job import Federated, Job
-from stratfed.centre.schedule import mean_peak
+from stratfed.charging.schedule import mean_peak
+from stratfed.protocol.job import Federated, Job
 
 
 class ChargingStrategy(Strategy):

@@ -8,10 +8,10 @@ from flwr.serverapp import Grid
 from strategy.replies import read_labels
 from strategy.roll import Roll
 from stratfed.arrays import Floats
-from stratfed.centre.calendar import Apart
-from stratfed.centre.job import Job
 from stratfed.centre.planner import Planner, model_for
-from stratfed.centre.schedule import Plan
+from stratfed.charging.schedule import Plan
+from stratfed.meters.calendar import Apart
+from stratfed.protocol.job import Job
 from stratfed.scenario.per_home import per_home
 
 

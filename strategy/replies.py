@@ -6,7 +6,7 @@ import numpy as np
 from flwr.app import Message
 
 from stratfed.arrays import Dates, Floats, Ints
-from stratfed.meters.terms import Terms
+from stratfed.charging.terms import Terms
 from stratfed.scenario import Scenario
 from stratfed.scenario.schema import MAX_DAYS
 

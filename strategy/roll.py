@@ -9,7 +9,7 @@ import numpy as np
 from flwr.app import Array, ArrayRecord, Message, RecordDict
 
 from strategy.replies import BadReply, Report
-from stratfed.centre.job import Job, Member
+from stratfed.protocol.job import Job, Member
 from stratfed.scenario import RunError
 
 Answer = TypeVar("Answer")

@@ -5,9 +5,9 @@ from flwr.supercore.task_identity import TaskIdentity
 
 import client_app
 from server_app.main import federate
-from stratfed.centre.job import Member, job_of
 from stratfed.engines.simulation import with_realised_peak
-from stratfed.home.shard import shard_bytes
+from stratfed.protocol.job import Member, job_of
+from stratfed.protocol.shard import shard_bytes
 
 
 class LocalGrid:

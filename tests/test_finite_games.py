@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stratfed.game.sweep import finite
+from stratfed.studies.sweep import finite
 
 GAMES = "2x2", "2x2x2", "coord3", "nau2004_sec3", "nau2004_sec4", "pd", "shapley1974_fig3"
 GAMES += "vonstengel1999_6x6_small", "winkels", "zero"

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import stratfed
 from benchmarks.baseline import Baseline
-from stratfed.centre.calendar import played_days
 from stratfed.meters import Meter
+from stratfed.meters.calendar import played_days
 from tests.helpers import START, awkward_meters, game_of, game_on, numbers, scenario_of
 
 

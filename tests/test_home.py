@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stratfed.home.model import fit_representatives
 from stratfed.home.search import STEPS, Space, best_reply, threshold_lies
-from stratfed.meters.labels import label_days
+from stratfed.models.kmeans import fit_representatives
+from stratfed.models.labels import label_days
 from tests.helpers import awkward_meters, game_on
 
 

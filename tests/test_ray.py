@@ -9,7 +9,7 @@ from pyarrow import parquet
 
 import stratfed
 from stratfed.engines.processes import Process, free_port, private_environment, scratch_folder
-from stratfed.game.sweep.table import Tabulator
+from stratfed.studies.sweep.table import Tabulator
 from tests.helpers import Launch, invoke, wait_until
 from tests.options import PLUGINS
 

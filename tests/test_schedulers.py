@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import stratfed
-from stratfed.centre import closed_forms as forms
-from stratfed.centre.schedule import Scheduler
-from stratfed.meters.terms import Terms
+from stratfed.charging import closed_forms as forms
+from stratfed.charging.schedule import Scheduler
+from stratfed.charging.terms import Terms
 from stratfed.scenario.schema import Centre
 from tests.helpers import game_of
 

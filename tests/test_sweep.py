@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stratfed.game.sweep.analysis import swept_games
-from stratfed.game.sweep.table import Tabulator
+from stratfed.studies.sweep.analysis import swept_games
+from stratfed.studies.sweep.table import Tabulator
 from tests.helpers import awkward_meters, game_of, invoke, scenario_of, write_meters
 from tests.test_finite_games import read_nfg
 

@@ -8,8 +8,8 @@ import numpy as np
 from stratfed.arrays import Floats
 from stratfed.centre.robust import clipped_mean, median, trimmed_mean
 from stratfed.compiled import compiled
-from stratfed.meters.blocks import by_block
-from stratfed.meters.labels import label_tiled, tiled
+from stratfed.models.blocks import by_block
+from stratfed.models.labels import label_tiled, tiled
 from stratfed.scenario import RunError, Scenario
 from stratfed.scenario.plugins import load_plugin
 

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from stratfed.arrays import Floats
-from stratfed.centre.calendar import Calendar, played_days
 from stratfed.meters import Meter, load_meters
+from stratfed.meters.calendar import Calendar, played_days
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.schema import Data
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from stratfed.arrays import Dates, Floats, Ints
-from stratfed.centre.calendar import Calendar, played_days
 from stratfed.centre.calibration import Feeder
-from stratfed.centre.schedule import Plan, Scheduler
-from stratfed.meters.blocks import decode
-from stratfed.meters.terms import Terms
+from stratfed.charging.schedule import Plan, Scheduler
+from stratfed.charging.terms import Terms
+from stratfed.meters.calendar import Calendar, played_days
+from stratfed.models.blocks import decode
 from stratfed.scenario import Scenario
 
 

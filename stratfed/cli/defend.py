@@ -7,11 +7,11 @@ import numpy as np
 from stratfed.cli.terminal import Terminal
 from stratfed.engines.defend import try_remedies
 from stratfed.engines.tasks import Cluster
-from stratfed.game.defend.remedies import paper_centre, remedies_for
 from stratfed.game.game import Game
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import Scenario
 from stratfed.scenario.loading import changed, to_toml
+from stratfed.studies.defend.remedies import paper_centre, remedies_for
 
 DEAR = 3
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stratfed.cli.terminal import Terminal
-from stratfed.game.sweep.analysis import swept_games
-from stratfed.game.sweep.findings import findings
-from stratfed.game.sweep.table import Tabulator
 from stratfed.report.folder import ResultFolder
 from stratfed.report.paper import OURS, write_paper
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.loading import changed, load_scenario, to_toml
+from stratfed.studies.paper.findings import findings
+from stratfed.studies.sweep.analysis import swept_games
+from stratfed.studies.sweep.table import Tabulator
 
 HOMES = {"paper-4": 2, "paper-3": 2, "paper-2": 1, "paper-variance": 1}
 

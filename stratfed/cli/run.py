@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from stratfed.centre.job import Federated
 from stratfed.cli.terminal import Terminal
 from stratfed.home.home import Home, load_homes
+from stratfed.protocol.job import Federated
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import Scenario
 from stratfed.scenario.loading import changed

@@ -8,9 +8,9 @@ from pyarrow import parquet
 from stratfed.cli.terminal import Terminal
 from stratfed.engines.sweep import claimed, fill_table
 from stratfed.engines.tasks import Cluster
-from stratfed.game.sweep.table import Tabulator
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import Scenario
+from stratfed.studies.sweep.table import Tabulator
 
 ALWAYS_EXPORTED = 100_000
 
@@ -25,9 +25,9 @@ def sweep(
         table_path = fill_table(tabulator, path, cluster, terminal.progress)
         terminal.progress("Writing the report")
 
-        from stratfed.game.sweep.analysis import swept_games
         from stratfed.report.exports import export_table
         from stratfed.report.sweep import sweep_lines, write_sweep
+        from stratfed.studies.sweep.analysis import swept_games
 
         table = parquet.ParquetFile(table_path).read()
         games = swept_games(tabulator, table)

@@ -11,8 +11,8 @@ from typing import Any
 
 import tomli_w
 
-from stratfed.centre.job import Federated, Job
 from stratfed.engines.processes import Process, private_environment, wait_for
+from stratfed.protocol.job import Federated, Job
 from stratfed.scenario import RunError
 
 START_S = 120

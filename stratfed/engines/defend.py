@@ -6,12 +6,12 @@ from typing import Any
 
 from stratfed.engines.processes import scratch_folder
 from stratfed.engines.tasks import Cluster, run_tasks
-from stratfed.game.defend.attacks import adapt
-from stratfed.game.defend.remedies import Remedy
-from stratfed.game.defend.verdict import Judge
 from stratfed.game.game import Game
 from stratfed.scenario.loading import changed
 from stratfed.scenario.plugins import plugin_files
+from stratfed.studies.defend.attacks import adapt
+from stratfed.studies.defend.remedies import Remedy
+from stratfed.studies.defend.verdict import Judge
 
 PROFILES_PER_REMEDY = 400_000
 """Of the paper's centre, in time: most remedies are several times slower than it."""

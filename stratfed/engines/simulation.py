@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from stratfed.centre.calendar import played_days
-from stratfed.centre.job import Federated, Member, job_of
 from stratfed.engines.control import START_S, Control
 from stratfed.engines.processes import Process, free_port, is_listening, scratch_folder, wait_for
 from stratfed.home.home import Home
-from stratfed.home.shard import shard_bytes
+from stratfed.meters.calendar import played_days
+from stratfed.protocol.job import Federated, Member, job_of
+from stratfed.protocol.shard import shard_bytes
 from stratfed.scenario import Scenario
 
 
@@ -62,7 +62,7 @@ def check_days(scenario: Scenario, homes: list[Home]) -> None:
 
 def with_realised_peak(result: Federated, homes: list[Home]) -> Federated:
     """Add what the centre cannot know, and a launcher that holds every shard can."""
-    from stratfed.centre.schedule import mean_peak
+    from stratfed.charging.schedule import mean_peak
 
     load_kw = np.zeros(result.feeder_charging_kw.shape[1:])
     for meter in (home.meter for home in homes if home.id not in result.summary["left_out"]):

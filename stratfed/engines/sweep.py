@@ -11,8 +11,8 @@ from pyarrow import parquet
 
 from stratfed.engines.processes import store
 from stratfed.engines.tasks import Cluster, run_tasks
-from stratfed.game.sweep.table import FORMAT, Tabulator
 from stratfed.scenario import InputError
+from stratfed.studies.sweep.table import FORMAT, Tabulator
 
 OUR_FILES: tuple[str, ...] = (
     "chunks",

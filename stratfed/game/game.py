@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats, Ints
-from stratfed.game.fused import Fused, by_totals, can_fuse
+from stratfed.game._fast.fused import Fused, by_totals, can_fuse
 from stratfed.game.models import Models
 from stratfed.game.outcome import Detail, Outcome
 from stratfed.game.stepwise import Stepwise

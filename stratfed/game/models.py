@@ -8,7 +8,7 @@ from stratfed.arrays import Floats, Ints
 from stratfed.centre.aggregate import aggregator, fedavg, next_model, recluster
 from stratfed.home.home import Home
 from stratfed.home.noise import reporter
-from stratfed.meters.blocks import blocks_of, by_block
+from stratfed.models.blocks import blocks_of, by_block
 from stratfed.scenario import InputError, Scenario
 
 LARGEST_KW = 1e9

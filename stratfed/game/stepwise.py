@@ -8,8 +8,8 @@ import numpy as np
 from stratfed.arrays import Floats, Ints
 from stratfed.centre.calibration import feeder_of
 from stratfed.centre.planner import Planner, model_for
-from stratfed.centre.schedule import Plan, Scheduler, mean_peak
-from stratfed.home.cost import daily_cost
+from stratfed.charging.bills import daily_cost
+from stratfed.charging.schedule import Plan, Scheduler, mean_peak
 from stratfed.home.home import Home
 from stratfed.scenario import Scenario
 from stratfed.scenario.schema import Centre

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from stratfed.arrays import Dates, Floats, Ints
-from stratfed.home.cost import daily_cost, least_bill
-from stratfed.home.model import cluster_means, fit_representatives
+from stratfed.charging.bills import daily_cost, least_bill
+from stratfed.charging.tariffs import priced
+from stratfed.charging.terms import terms_of
 from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
 from stratfed.meters import Meter, load_meters
-from stratfed.meters.blocks import encode
 from stratfed.meters.slots import is_held_out
-from stratfed.meters.tariffs import priced
-from stratfed.meters.terms import terms_of
+from stratfed.models.blocks import encode
+from stratfed.models.kmeans import cluster_means, fit_representatives
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.per_home import narrowed, per_slot
 from stratfed.scenario.plugins import load_plugin, plugin_files

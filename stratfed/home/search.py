@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
+from stratfed.charging.tariffs import scaled_to_unit
 from stratfed.home.home import Home
-from stratfed.meters.tariffs import scaled_to_unit
 from stratfed.scenario import Scenario
 
 CostOf = Callable[[Floats], Floats]

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from stratfed.game.sweep.analysis import SweptGame
 from stratfed.report.tables import inert
+from stratfed.studies.sweep.analysis import SweptGame
 
 
 def export_table(folder: Path, table: pa.Table, games: list[SweptGame]) -> None:

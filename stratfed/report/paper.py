@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from stratfed.game.sweep.analysis import SweptGame
 from stratfed.report.page import Section, write_page
 from stratfed.report.style import BLUE, COLOURS, panels
 from stratfed.report.sweep_figures import STAR, TRUTH, add_key, draw_noise
 from stratfed.report.wording import setting
+from stratfed.studies.sweep.analysis import SweptGame
 
 OURS = (
     "The parameters and the thresholds are ours: this checks the paper's findings, and does not "

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from stratfed.centre.job import Federated
 from stratfed.home.home import Home
+from stratfed.protocol.job import Federated
 from stratfed.report import figures
 from stratfed.report.folder import ResultFolder
 from stratfed.report.page import Section, write_page

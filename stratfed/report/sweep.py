@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from stratfed.game.sweep.analysis import MAX_GAMES, SweptGame
-from stratfed.game.sweep.grid import Grid
 from stratfed.report.folder import ResultFolder
 from stratfed.report.page import Section, write_page
 from stratfed.report.sweep_figures import noise_figure, scenario_figure
 from stratfed.report.wording import counted
+from stratfed.studies.sweep.analysis import MAX_GAMES, SweptGame
+from stratfed.studies.sweep.grid import Grid
 
 GAMES_SHOWN = 4
 REGIONS_SHOWN = 10

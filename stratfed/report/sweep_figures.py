@@ -7,10 +7,10 @@ import pyarrow as pa
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stratfed.game.sweep.analysis import SweptGame
-from stratfed.game.sweep.grid import VARIANCE, Axis, Grid
 from stratfed.meters.slots import slot_names
 from stratfed.report.style import BLUE, ORANGE, panels, plain
+from stratfed.studies.sweep.analysis import SweptGame
+from stratfed.studies.sweep.grid import VARIANCE, Axis, Grid
 
 MOST_PIXELS = 300
 MOST_STARS = 20

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from stratfed.game.defend.remedies import PAPER
-from stratfed.game.defend.verdict import DAYS_A_YEAR, FAILS_ABOVE, LEAST_DAYS
-from stratfed.game.defend.yardsticks import CHEAPEST, MEAN_DAY, ON_ARRIVAL, PERFECT
 from stratfed.report.page import Section, write_page
 from stratfed.report.style import BLUE, GREEN, GREY, ORANGE, panels
 from stratfed.report.wording import aligned, setting
 from stratfed.scenario import Scenario
+from stratfed.studies.defend.remedies import PAPER
+from stratfed.studies.defend.verdict import DAYS_A_YEAR, FAILS_ABOVE, LEAST_DAYS
+from stratfed.studies.defend.yardsticks import CHEAPEST, MEAN_DAY, ON_ARRIVAL, PERFECT
 
 Json = dict[str, Any]
 FEW_HOMES = 5

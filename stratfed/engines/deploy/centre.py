@@ -10,11 +10,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from stratfed.centre.job import Member
 from stratfed.engines.control import START_S, Control
 from stratfed.engines.deploy.manifest import Manifest, split_address
 from stratfed.engines.deploy.proxy import Proxy
 from stratfed.engines.processes import Process, free_port, is_listening, scratch_folder, wait_for
+from stratfed.protocol.job import Member
 from stratfed.scenario import InputError, RunError
 
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from stratfed.centre.job import public_part
 from stratfed.engines.deploy.keys import write_certificates, write_home_key
 from stratfed.engines.deploy.manifest import Entry, Manifest, split_address
 from stratfed.home.home import Home, build_homes
 from stratfed.meters import load_meters
 from stratfed.meters.slots import slot_names
+from stratfed.protocol.job import public_part
 from stratfed.scenario import InputError, Scenario, load_scenario
 from stratfed.scenario.loading import changed
 from stratfed.scenario.per_home import per_home

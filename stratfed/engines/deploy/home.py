@@ -12,7 +12,7 @@ from pathlib import Path
 from stratfed.engines.deploy.folders import read_home
 from stratfed.engines.deploy.manifest import Manifest, split_address
 from stratfed.engines.processes import Process, free_port, private_environment, scratch_folder
-from stratfed.home.shard import shard_bytes
+from stratfed.protocol.shard import shard_bytes
 from stratfed.scenario import RunError
 
 PATIENCE_S = 3600

@@ -21,7 +21,7 @@ from flwr.supercore.superexec.executor.subprocess_executor import SubprocessExec
 from flwr.supercore.superexec.executor.types import ExecutionSpec, LaunchResult
 
 from stratfed.engines.control import APP
-from stratfed.meters.labels import label_days
+from stratfed.models.labels import label_days
 
 REFUSAL = "This home refuses the app: it is not the pinned one."
 

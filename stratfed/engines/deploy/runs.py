@@ -6,7 +6,6 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from stratfed.centre.job import Federated, Job, Member, job_of
 from stratfed.engines.control import Control
 from stratfed.engines.deploy.centre import link_running, running_centre
 from stratfed.engines.deploy.folders import write_deployment
@@ -15,6 +14,7 @@ from stratfed.engines.deploy.manifest import Manifest
 from stratfed.engines.processes import free_port, scratch_folder
 from stratfed.engines.simulation import check_days, with_realised_peak
 from stratfed.home.home import Home
+from stratfed.protocol.job import Federated, Job, Member, job_of
 from stratfed.scenario import InputError, RunError, Scenario
 
 MAX_LOCAL_HOMES = 64

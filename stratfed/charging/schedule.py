@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from stratfed.arrays import Flags, Floats
-from stratfed.centre.closed_forms import fill_days
-from stratfed.centre.objective import Objective
-from stratfed.meters.terms import Terms
+from stratfed.charging.closed_forms import fill_days
+from stratfed.charging.objective import Objective
+from stratfed.charging.terms import Terms
 from stratfed.scenario.schema import Centre
 
 
@@ -45,7 +45,7 @@ class Pool:
 
     @cached_property
     def _convex(self) -> Any:
-        from stratfed.centre.convex import Convex
+        from stratfed.charging.convex import Convex
 
         return Convex(self.objective)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.centre.waterfill import WORK_ROWS, fill_between, waterfill
+from stratfed.charging.waterfill import WORK_ROWS, fill_between, waterfill
 from stratfed.compiled import compiled
 
 FLATTEN, WITHIN_LIMITS, WEIGHTED_PEAK, TRADE_OFF, SHARE = range(5)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Flags, Floats, Ints
-from stratfed.centre.closed_forms import FLATTEN, Rule, fill, workspace
-from stratfed.centre.waterfill import waterfill
+from stratfed.charging.closed_forms import FLATTEN, Rule, fill, workspace
+from stratfed.charging.waterfill import waterfill
 from stratfed.compiled import compiled
-from stratfed.game.cases import Cases, Days, find_cases, separate_cases
+from stratfed.game._fast.cases import Cases, Days, find_cases, separate_cases
 
 
 class Payers(NamedTuple):

@@ -7,8 +7,8 @@ import cvxpy as cp
 import numpy as np
 
 from stratfed.arrays import Flags, Floats
-from stratfed.centre.objective import Objective
-from stratfed.centre.waterfill import WORK_ROWS, fill_between
+from stratfed.charging.objective import Objective
+from stratfed.charging.waterfill import WORK_ROWS, fill_between
 from stratfed.scenario import RunError
 
 SLACK = 1e-8

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from stratfed.arrays import Flags, Floats, Ints
-from stratfed.centre import closed_forms as forms
-from stratfed.meters.terms import Terms
+from stratfed.charging import closed_forms as forms
+from stratfed.charging.terms import Terms
 from stratfed.scenario.schema import Centre
 
 WIDEST = 1e6

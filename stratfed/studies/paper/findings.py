@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from stratfed.game.sweep.analysis import SweptGame
+from stratfed.studies.sweep.analysis import SweptGame
 
 LARGE_FACTOR = 1.5
 LITTLE = 0.01

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.meters.blocks import blocks_of
+from stratfed.models.blocks import blocks_of
 
 RESTARTS = 4
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 from scipy import ndimage
 
 from stratfed.arrays import Flags, Floats, Ints
-from stratfed.game.sweep import finite
-from stratfed.game.sweep.grid import VARIANCE, homes_of
-from stratfed.game.sweep.table import Tabulator
+from stratfed.studies.sweep import finite
+from stratfed.studies.sweep.grid import VARIANCE, homes_of
+from stratfed.studies.sweep.table import Tabulator
 
 MAX_GAMES = 50
 MAX_REGIONS = 100

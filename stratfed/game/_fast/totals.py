@@ -3,11 +3,11 @@
 import numpy as np
 
 from stratfed.arrays import Floats
-from stratfed.centre.calendar import Calendar
-from stratfed.game.kernel import sum_labelled
+from stratfed.game._fast.kernel import sum_labelled
 from stratfed.home.home import Home
-from stratfed.meters.blocks import blocks_of, by_block
-from stratfed.meters.labels import Tiled, label_tiled, tiled
+from stratfed.meters.calendar import Calendar
+from stratfed.models.blocks import blocks_of, by_block
+from stratfed.models.labels import Tiled, label_tiled, tiled
 
 
 def tiles_of(homes: list[Home], calendar: Calendar, blocks: int = 1) -> list[Tiled]:

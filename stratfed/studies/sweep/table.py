@@ -11,12 +11,12 @@ from pyarrow import parquet
 from stratfed.game.equilibrium import solve
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
-from stratfed.game.sweep.grid import Grid
 from stratfed.home.home import build_homes
 from stratfed.meters import Meter, load_meters
 from stratfed.meters.meter import data_digest
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.plugins import plugin_files, shipped
+from stratfed.studies.sweep.grid import Grid
 
 FORMAT = 1
 MAX_VALUES = 500_000_000

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from stratfed.centre.schedule import Scheduler
-from stratfed.centre.waterfill import waterfill
+from stratfed.charging.schedule import Scheduler
+from stratfed.charging.waterfill import waterfill
 from stratfed.game.game import Game
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.loading import changed

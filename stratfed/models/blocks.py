@@ -20,7 +20,7 @@ def blocks_of(slots: int, blocks: int) -> list[slice]:
 
 def encode(days_kw: Floats, models: Floats, blocks: int) -> Ints:
     """(models, days, blocks)."""
-    from stratfed.meters.labels import label_days
+    from stratfed.models.labels import label_days
 
     cuts = blocks_of(days_kw.shape[1], blocks)
     return np.stack([label_days(days_kw[:, cut], models[..., cut]) for cut in cuts], axis=-1)

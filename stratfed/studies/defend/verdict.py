@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from stratfed.arrays import Floats
-from stratfed.game.defend.attacks import Attack, Played
-from stratfed.game.defend.remedies import PAPER, Remedy
-from stratfed.game.defend.yardsticks import MEAN_DAY, PERFECT, yardsticks
 from stratfed.game.game import Game
+from stratfed.studies.defend.attacks import Attack, Played
+from stratfed.studies.defend.remedies import PAPER, Remedy
+from stratfed.studies.defend.yardsticks import MEAN_DAY, PERFECT, yardsticks
 
 FAILS_ABOVE = 1.02
 """A remedy fails once lying lifts the peak this far above its honest one and the paper's."""

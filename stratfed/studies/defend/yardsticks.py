@@ -4,13 +4,13 @@ import numpy as np
 
 from stratfed.arrays import Floats
 from stratfed.centre.calibration import feeder_of
-from stratfed.centre.schedule import Plan, Scheduler
-from stratfed.centre.waterfill import WORK_ROWS, fill_between
-from stratfed.game.defend.attacks import Played
+from stratfed.charging.schedule import Plan, Scheduler
+from stratfed.charging.waterfill import WORK_ROWS, fill_between
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
 from stratfed.meters.slots import slot_starts
 from stratfed.scenario.loading import changed
+from stratfed.studies.defend.attacks import Played
 
 ON_ARRIVAL, CHEAPEST, MEAN_DAY, PERFECT = "on-arrival", "cheapest-price", "mean-day", "perfect"
 

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.centre.closed_forms import Rule, fill_days
 from stratfed.centre.planner import model_for
-from stratfed.game.cases import Days, case_codes
-from stratfed.game.kernel import Payers, play_feeder, play_homes, play_totals
-from stratfed.game.nearby import Anchor, anchor_at, play_nearby, unsafe_days
+from stratfed.charging.closed_forms import Rule, fill_days
+from stratfed.game._fast.cases import Days, case_codes
+from stratfed.game._fast.kernel import Payers, play_feeder, play_homes, play_totals
+from stratfed.game._fast.nearby import Anchor, anchor_at, play_nearby, unsafe_days
+from stratfed.game._fast.totals import Totals, tiles_of
 from stratfed.game.stepwise import Stepwise
-from stratfed.game.totals import Totals, tiles_of
-from stratfed.meters.labels import Tiled, label_tiled, tiled
+from stratfed.models.labels import Tiled, label_tiled, tiled
 
 SMALL_SHARE = 1 / 64
 """Of the homes. Fewer move the model so little that most labels provably stay."""

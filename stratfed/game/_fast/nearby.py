@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.centre.closed_forms import Rule
+from stratfed.charging.closed_forms import Rule
 from stratfed.compiled import compiled
-from stratfed.game.cases import Days, separate_cases
-from stratfed.game.kernel import Payers, settle_feeder
-from stratfed.meters.labels import Tiled, label_tiled, tiled
+from stratfed.game._fast.cases import Days, separate_cases
+from stratfed.game._fast.kernel import Payers, settle_feeder
+from stratfed.models.labels import Tiled, label_tiled, tiled
 
 ROUNDING = 1e-6
 

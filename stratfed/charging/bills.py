@@ -3,7 +3,7 @@
 import numpy as np
 
 from stratfed.arrays import Floats
-from stratfed.meters.terms import Terms
+from stratfed.charging.terms import Terms
 
 
 def daily_cost(terms: Terms, charging_kw: Floats, load_kw: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Cars and money: tariffs, bills, waterfilling and the schedulers."""

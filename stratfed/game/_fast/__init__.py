@@ -1,0 +1,1 @@
+"""Compiled shortcuts. Each names what it supports, and gives the reference evaluator's numbers."""

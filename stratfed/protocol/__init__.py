@@ -1,0 +1,1 @@
+"""What travels between the launcher, the centre and the homes."""

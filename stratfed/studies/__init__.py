@@ -1,0 +1,1 @@
+"""Questions that take many games to answer: sweeps, remedies and the paper."""
