@@ -151,7 +151,7 @@ def test_across_namespaces_homes_can_only_take_part(tmp_path, namespaces):
         assert np.isfinite(result["believed_peak_kw"])
         assert "refuses this home" in stranger.finish(1).err
 
-        link_port, key = running_centre(site.centre)["port"], site.root / "stranger/home.pub"
+        link_port, key = running_centre(site.centre).port, site.root / "stranger/home.pub"
         for request in ("run", "app"), ("supernode", "register", key):
             assert not flwr(at_home, site, f"10.99.0.1:{site.port}", *request)["success"]
         probe = f"import socket; exit(socket.socket().connect_ex(('10.99.0.1', {link_port})))"

@@ -7,87 +7,156 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from stratfed.engines.deploy.folders import read_home
 from stratfed.engines.deploy.manifest import Manifest, split_address
-from stratfed.engines.processes import Process, free_port, private_environment, scratch_folder
+from stratfed.engines.processes import (
+    SECRET_BYTES,
+    Process,
+    free_port,
+    private_environment,
+    scratch_folder,
+)
 from stratfed.protocol.shard import shard_bytes
 from stratfed.scenario import RunError
 
 PATIENCE_S = 3600
+"""A home waits an hour for its centre, which leaves the operator time to restart it."""
+
 REJOIN_S = 90
 """The SuperLink takes a minute to notice that a killed node is gone, and refuses it until then."""
+
+SIGN_OFF_S = 5
+"""Time for a stopping SuperNode to tell the SuperLink, so that it can rejoin at once."""
+
+CONNECT_TIMEOUT_S = 5
+"""Ample for one TLS handshake over a slow line."""
+
+# Pauses that spare the processor and the centre. Their exact lengths do not matter.
+WATCH_PAUSE_S = 0.3
+CONNECT_PAUSE_S = 1
+REJOIN_PAUSE_S = 3
+
+# A SuperNode tells how it fares only in its log, in these words of Flower's.
+LOGGED_ON_JOINING = "SuperNode ID"
+LOGGED_ON_ACTIVATING = "activat"  # "activate" or "activation"
+
+
+@dataclass(frozen=True)
+class HomeProcesses:
+    """The two programs of a running home."""
+
+    supernode: Process
+    """Exchanges messages with the centre."""
+    executor: Process
+    """Runs the ClientApp on each message."""
 
 
 @contextmanager
 def home_running(
     folder: Path, shard: bytes, scratch: Path, logs: Path, grace_s: float = 0
-) -> Iterator[list[Process]]:
-    environment, port = private_environment(scratch), free_port()
-    (scratch / "shard").write_bytes(shard)
-    (scratch / "secret").write_bytes(secrets.token_bytes(32))
-    (scratch / "node.toml").write_text(f"shard = '{scratch / 'shard'}'")
-    node: list[str | Path] = ["flower-supernode", "--host=127.0.0.1", f"--port={port}"]
-    node += ["--superlink", Manifest.read(folder, "home").address, "--root-certificates"]
-    node += [folder / "ca.crt", "--auth-supernode-private-key", folder / "home.key"]
-    node += ["--isolation=process", "--superexec-auth-secret-file", scratch / "secret"]
-    node += ["--node-config", scratch / "node.toml", f"--max-wait-time={PATIENCE_S}"]
-    pinned: list[str | Path] = [sys.executable, "-P", "-m", "stratfed.engines.deploy.pinned"]
-    pinned += [f"127.0.0.1:{port}", scratch / "secret"]
+) -> Iterator[HomeProcesses]:
+    """Run the home in `folder` on the data in `shard`. Its SuperNode gets `grace_s` to stop."""
+    environment = private_environment(scratch)
+    port = free_port()
+    shard_file = scratch / "shard"
+    shard_file.write_bytes(shard)
+    # Without a shared secret, any local process could pose as the SuperExec.
+    secret_file = scratch / "secret"
+    secret_file.write_bytes(secrets.token_bytes(SECRET_BYTES))
+    node_config = scratch / "node.toml"
+    node_config.write_text(f"shard = '{shard_file}'")
+
+    node_command: list[str | Path] = [
+        "flower-supernode",
+        "--host=127.0.0.1",
+        f"--port={port}",
+        "--superlink",
+        Manifest.read(folder, "home").address,
+        "--root-certificates",
+        folder / "ca.crt",
+        "--auth-supernode-private-key",
+        folder / "home.key",
+        "--isolation=process",
+        "--superexec-auth-secret-file",
+        secret_file,
+        "--node-config",
+        node_config,
+        f"--max-wait-time={PATIENCE_S}",
+    ]
+    pinned = [sys.executable, "-P", "-m", "stratfed.engines.deploy.pinned"]
+    exec_command = [*pinned, f"127.0.0.1:{port}", str(secret_file)]
     with (
-        Process(pinned, environment, logs / "app.log") as executor,
-        Process(node, environment, logs / "node.log", grace_s, scratch) as supernode,
+        Process(exec_command, environment, logs / "app.log") as executor,
+        Process(node_command, environment, logs / "node.log", grace_s, scratch) as supernode,
     ):
-        yield [supernode, executor]
+        yield HomeProcesses(supernode, executor)
 
 
 def own_shard(folder: Path) -> bytes:
-    """The meter file is read, and the model fitted, once for all messages."""
+    """The home's data, packed. The meter file is read, and the model fitted, just once."""
     return shard_bytes(read_home(folder), fitted=True)
 
 
 def serve_home(folder: Path, say: Callable[[str], None]) -> None:
-    """Until it is stopped. It joins again after the centre restarts."""
-    shard, last_joined = own_shard(folder), None
+    """Run the home in `folder` until it is stopped. It joins again after the centre restarts."""
+    shard = own_shard(folder)
+    give_up_at_s = None  # set by the first of a series of attempts to join
     while True:
         _wait_for_centre(folder, say)
-        last_joined, joined = last_joined or time.monotonic(), False
+        if give_up_at_s is None:
+            give_up_at_s = time.monotonic() + REJOIN_S
         with (
             scratch_folder() as scratch,
-            home_running(folder, shard, scratch, folder / "logs", grace_s=5) as (node, executor),
+            home_running(folder, shard, scratch, folder / "logs", SIGN_OFF_S) as home,
         ):
-            while node.running:
-                executor.check()
-                if not joined and (joined := "SuperNode ID" in node.log.read_text()):
-                    say("Joined the federation.")
-                time.sleep(0.3)
-        if joined:
-            last_joined = None
-        elif "activat" not in node.log.read_text() or time.monotonic() > last_joined + REJOIN_S:
-            raise RunError(
-                "The centre refuses this home. Its home.pub must be on the roster, and its clock "
-                f"right within 5 s. See {node.log}."
-            )
+            has_joined = _watch_until_node_stops(home, say)
+
+        if has_joined:
+            give_up_at_s = None
+        else:
+            # A failed activation may only mean that the SuperLink thinks we are still online.
+            log = home.supernode.log
+            may_be_temporary = LOGGED_ON_ACTIVATING in log.read_text()
+            if not may_be_temporary or time.monotonic() > give_up_at_s:
+                raise RunError(
+                    "The centre refuses this home. Its home.pub must be on the roster, and its "
+                    f"clock right within 5 s. See {log}."
+                )
         say("Not connected. Trying again.")
-        time.sleep(3)
+        time.sleep(REJOIN_PAUSE_S)
+
+
+def _watch_until_node_stops(home: HomeProcesses, say: Callable[[str], None]) -> bool:
+    """Return whether the SuperNode joined the federation before it stopped."""
+    has_joined = False
+    while home.supernode.running:
+        home.executor.check()
+        if not has_joined and LOGGED_ON_JOINING in home.supernode.log.read_text():
+            has_joined = True
+            say("Joined the federation.")
+        time.sleep(WATCH_PAUSE_S)
+    return has_joined
 
 
 def _wait_for_centre(folder: Path, say: Callable[[str], None]) -> None:
-    """A SuperNode would retry a wrong certificate in silence."""
+    """Wait for a good TLS handshake. A SuperNode would retry a wrong certificate in silence."""
     address = Manifest.read(folder, "home").address
     host, port = split_address(address)
     trust = ssl.create_default_context(cafile=folder / "ca.crt")
-    for attempt in range(PATIENCE_S):
+    for attempt in range(PATIENCE_S // CONNECT_PAUSE_S):
         try:
-            with socket.create_connection((host, port), 5) as connection:
-                return trust.wrap_socket(connection, server_hostname=host).close()
+            with socket.create_connection((host, port), CONNECT_TIMEOUT_S) as connection:
+                trust.wrap_socket(connection, server_hostname=host).close()
+            return
         except ssl.SSLCertVerificationError as error:
             raise RunError(
                 f"{address} is not this home's centre: {error.verify_message}."
             ) from None
         except OSError:
-            if not attempt:
+            if attempt == 0:
                 say(f"Waiting for the centre at {address}.")
-            time.sleep(1)
+            time.sleep(CONNECT_PAUSE_S)
     raise RunError(f"No centre answers at {address}.")

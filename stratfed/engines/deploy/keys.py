@@ -14,22 +14,49 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from stratfed.scenario import InputError
 
-VALID = timedelta(days=3650)
+VALID_FOR = timedelta(days=3650)
+"""Ten years, since renewing means giving every home a new ca.crt."""
+
+BACKDATED_BY = timedelta(days=1)
+"""So that a host whose clock is behind accepts a new certificate."""
+
+PRIVATE_FILE_MODE = 0o600
+"""Only the owner may read or write it."""
+
+AUTHORITY_NAME = x509.Name.from_rfc4514_string("CN=stratfed authority")
+CENTRE_NAME = x509.Name.from_rfc4514_string("CN=stratfed centre")
+AUTHORITY_USAGE = x509.KeyUsage(
+    digital_signature=True,
+    content_commitment=False,
+    key_encipherment=False,
+    data_encipherment=False,
+    key_agreement=False,
+    key_cert_sign=True,
+    crl_sign=True,
+    encipher_only=False,
+    decipher_only=False,
+)
 
 
 def write_private(path: Path, content: bytes) -> None:
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    """Write a new file that nobody but its owner can read, even for a moment."""
+
+    def open_privately(name: str, flags: int) -> int:
+        return os.open(name, flags, PRIVATE_FILE_MODE)
+
+    with open(path, "xb", opener=open_privately) as file:
         file.write(content)
 
 
 def write_home_key(path: Path) -> str:
-    """Returns the public half."""
-    key = ec.generate_private_key(ec.SECP384R1())
+    """Write a new private key, and return its public half."""
+    key = _new_key()
     write_private(path, _pem(key, formats.PrivateFormat.OpenSSH))
     return _openssh(key.public_key())
 
 
 def read_public_key(path: Path) -> str:
+    """The key in a home.pub, in the form that the roster stores."""
     with suppress(OSError, ValueError, UnsupportedAlgorithm):
         key = formats.load_ssh_public_key(path.read_bytes())
         if isinstance(key, ec.EllipticCurvePublicKey):
@@ -38,33 +65,54 @@ def read_public_key(path: Path) -> str:
 
 
 def write_certificates(folder: Path, host: str) -> None:
-    """The authority's own key is never stored, so it can vouch for nothing else."""
-    authority, server = (ec.generate_private_key(ec.SECP384R1()) for _ in range(2))
-    names = x509.SubjectAlternativeName([_name(host), _name("127.0.0.1")])
-    signs = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
-    issuer, now = "CN=stratfed authority", datetime.now(UTC)
-    for file, subject, key, extension in (
-        ("ca.crt", issuer, authority, signs),
-        ("server.crt", "CN=stratfed centre", server, names),
+    """Write a new authority's ca.crt, and the server.crt and server.key of a centre at `host`.
+
+    The authority's own key is never stored, so it can vouch for nothing else.
+    """
+    authority_key = _new_key()
+    authority = _certificate(AUTHORITY_NAME, authority_key, AUTHORITY_USAGE, signer=authority_key)
+    (folder / "ca.crt").write_bytes(authority)
+
+    server_key = _new_key()
+    # Homes reach the centre at `host`, and its own programs reach it on loopback.
+    hosts = x509.SubjectAlternativeName([_name(host), _name("127.0.0.1")])
+    server = _certificate(CENTRE_NAME, server_key, hosts, signer=authority_key)
+    (folder / "server.crt").write_bytes(server)
+    write_private(folder / "server.key", _pem(server_key, formats.PrivateFormat.PKCS8))
+
+
+def _new_key() -> ec.EllipticCurvePrivateKey:
+    """Flower authenticates nodes by elliptic-curve keys, such as this curve's."""
+    return ec.generate_private_key(ec.SECP384R1())
+
+
+def _certificate(
+    subject: x509.Name,
+    key: ec.EllipticCurvePrivateKey,
+    purpose: x509.ExtensionType,
+    signer: ec.EllipticCurvePrivateKey,
+) -> bytes:
+    """A PEM certificate in which the authority, `signer`, vouches that `key` is `subject`'s."""
+    now = datetime.now(UTC)
+    builder = x509.CertificateBuilder(
+        issuer_name=AUTHORITY_NAME,
+        subject_name=subject,
+        public_key=key.public_key(),
+        serial_number=x509.random_serial_number(),
+        not_valid_before=now - BACKDATED_BY,
+        not_valid_after=now + VALID_FOR,
+    )
+    is_authority = key is signer
+    constraints = x509.BasicConstraints(ca=is_authority, path_length=None)
+    builder = builder.add_extension(constraints, critical=True)
+    for extension in (
+        purpose,
+        x509.SubjectKeyIdentifier.from_public_key(key.public_key()),
+        x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()),
     ):
-        builder = x509.CertificateBuilder(
-            x509.Name.from_rfc4514_string(issuer),
-            x509.Name.from_rfc4514_string(subject),
-            key.public_key(),
-            x509.random_serial_number(),
-            now - timedelta(days=1),
-            now + VALID,
-        )
-        builder = builder.add_extension(x509.BasicConstraints(key is authority, None), True)
-        for part in (
-            extension,
-            x509.SubjectKeyIdentifier.from_public_key(key.public_key()),
-            x509.AuthorityKeyIdentifier.from_issuer_public_key(authority.public_key()),
-        ):
-            builder = builder.add_extension(part, critical=False)
-        certificate = builder.sign(authority, hashes.SHA384())
-        (folder / file).write_bytes(certificate.public_bytes(formats.Encoding.PEM))
-    write_private(folder / "server.key", _pem(server, formats.PrivateFormat.PKCS8))
+        builder = builder.add_extension(extension, critical=False)
+    certificate = builder.sign(signer, hashes.SHA384())
+    return certificate.public_bytes(formats.Encoding.PEM)
 
 
 def _name(host: str) -> x509.GeneralName:

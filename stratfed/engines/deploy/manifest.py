@@ -14,19 +14,32 @@ from stratfed.scenario.values import Table
 
 Role = Literal["centre", "home", "invitation"]
 
+HOST_AND_PORT = re.compile(r"(?P<host>[A-Za-z0-9][A-Za-z0-9.-]*):(?P<port>[0-9]{1,5})")
+
+MAX_PORT = 65535
+"""TCP ports have 16 bits."""
+
 
 class Entry(Table):
+    """One home on the centre's roster."""
+
     id: str
     max_days: int = Field(ge=1)
+    """The most weight its report may carry."""
     public_key: str
 
 
 class Manifest(Table):
+    """The contents of a folder's deployment.toml."""
+
     format: Literal[1] = 1
     role: Role
     address: str
+    """Where homes reach the centre, as HOST:PORT."""
     id: str = ""
+    """In a home's folder, its name on the roster."""
     roster: list[Entry] = []
+    """In the centre's folder, the homes that may join."""
 
     @field_validator("address")
     @classmethod
@@ -36,9 +49,11 @@ class Manifest(Table):
 
     @classmethod
     def read(cls, folder: Path, role: Role) -> Self:
+        """Read the manifest of `folder`, and refuse a folder of another role."""
         path = folder / "deployment.toml"
         try:
-            manifest = cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+            text = path.read_text(encoding="utf-8-sig")  # some editors add a byte-order mark
+            manifest = cls.model_validate(tomllib.loads(text))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}. Give a {role} folder.") from None
         except ValidationError as error:
@@ -52,12 +67,14 @@ class Manifest(Table):
         return manifest
 
     def write(self, folder: Path) -> None:
+        """Write the format's version, and every key that differs from its default."""
         tables = {"format": self.format} | self.model_dump(exclude_defaults=True)
         store(folder / "deployment.toml", tomli_w.dumps(tables).encode())
 
 
 def split_address(address: str) -> tuple[str, int]:
-    match = re.fullmatch(r"([A-Za-z0-9][A-Za-z0-9.-]*):([0-9]{1,5})", address)
-    if not match or not 0 < int(match[2]) < 2**16:
+    """The host and the port of HOST:PORT."""
+    match = HOST_AND_PORT.fullmatch(address)
+    if not match or not 1 <= int(match["port"]) <= MAX_PORT:
         raise InputError(f"The address {address!r} is not HOST:PORT, with a name or IPv4 host.")
-    return match[1], int(match[2])
+    return match["host"], int(match["port"])

@@ -9,6 +9,7 @@ import multiprocessing
 import sys
 import tomllib
 import zipfile
+from collections.abc import Callable
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
@@ -25,37 +26,60 @@ from stratfed.models.labels import label_days
 
 REFUSAL = "This home refuses the app: it is not the pinned one."
 
+PINNED_FILES = [".info/CONTENT", "pyproject.toml"]
+"""All that Flower puts in the bundle of an app with no code, in sorted order."""
+
 
 def check_bundle(content: bytes, **options: object) -> None:
-    """Stands in for installing the bundle, so none of its files reaches the disk."""
+    """Refuse any bundle but the pinned one.
+
+    This stands in for installing the bundle, so none of its files reaches the disk.
+    """
     with zipfile.ZipFile(BytesIO(content)) as bundle:
-        only_names_apps = sorted(bundle.namelist()) == [".info/CONTENT", "pyproject.toml"]
-        if not only_names_apps or tomllib.loads(bundle.read("pyproject.toml").decode()) != APP:
+        if sorted(bundle.namelist()) != PINNED_FILES:
+            raise PermissionError(REFUSAL)
+        project = tomllib.loads(bundle.read("pyproject.toml").decode())
+        if project != APP:
             raise PermissionError(REFUSAL)
 
 
 class Forking(SubprocessExecutor):
-    """A fork starts warm, and keeps the task's token off a command line."""
+    """Runs each task in a fork, which starts warm and keeps the task's token off a command line."""
 
     def __init__(self) -> None:
-        app = import_module("client_app").app
+        installed_app = import_module("client_app").app
+
+        def load_installed_app(*bundle_identity: object) -> object:
+            return installed_app
+
+        def get_loader(**options: object) -> Callable[..., object]:
+            return load_installed_app
+
         self.runtime = import_module("flwr.supernode.runtime.run_clientapp")
         patch.object(self.runtime, "install_from_fab", check_bundle).start()
-        patch.object(self.runtime, "get_load_client_app_fn", lambda **_: lambda *_: app).start()
+        patch.object(self.runtime, "get_load_client_app_fn", get_loader).start()
+        # One tiny call loads the compiled code here, so that no fork has to.
         label_days(np.zeros((1, 1)), np.zeros((1, 1, 1)))
 
     def launch(self, spec: ExecutionSpec) -> LaunchResult:
+        """Start a ClientApp task, and refuse any other kind."""
         if spec.task_type != TaskType.CLIENT_APP:
             return LaunchResult.failed(REFUSAL)
-        options = {"insecure": True, "runtime_dependency_install": False}
-        address = spec.runtime_api_address, spec.token
-        fork = multiprocessing.get_context("fork").Process
-        fork(target=self.runtime.run_clientapp, args=address, kwargs=options).start()
+        task = multiprocessing.get_context("fork").Process(
+            target=self.runtime.run_clientapp,
+            args=(spec.runtime_api_address, spec.token),
+            kwargs={"insecure": True, "runtime_dependency_install": False},
+        )
+        task.start()
         return LaunchResult.accepted()
 
 
+def main(runtime_address: str, secret_file: str) -> None:
+    """Run Flower's SuperExec with our executor. Its SuperNode is on loopback, without TLS."""
+    patch.object(superexec, "get_executor", return_value=Forking()).start()
+    secret = Path(secret_file).read_bytes()
+    superexec.run_superexec(runtime_address, insecure=True, superexec_auth_secret=secret)
+
+
 if __name__ == "__main__":
-    executor = Forking()
-    patch.object(superexec, "get_executor", return_value=executor).start()
-    secret = Path(sys.argv[2]).read_bytes()
-    superexec.run_superexec(sys.argv[1], insecure=True, superexec_auth_secret=secret)
+    main(runtime_address=sys.argv[1], secret_file=sys.argv[2])

@@ -3,7 +3,6 @@
 import os
 import shutil
 import socket
-from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -11,10 +10,21 @@ from stratfed.engines.processes import Process
 from stratfed.scenario import RunError
 
 ROUTES = (
-    "activate-node deactivate-node send-node-heartbeat pull-messages push-messages "
-    "get-run get-fab push-object pull-object confirm-message-received"
+    "activate-node",
+    "deactivate-node",
+    "send-node-heartbeat",
+    "pull-messages",
+    "push-messages",
+    "get-run",
+    "get-fab",
+    "push-object",
+    "pull-object",
+    "confirm-message-received",
 )
+"""What a SuperNode calls. The SuperLink's other routes would let anyone run code on it."""
+
 # Only numbers are filled in. Nothing is buffered on disk, where the workers may not write.
+# The limit on a body leaves room for Flower's chunks of 5 MiB.
 CONFIG = """\
 daemon off;
 pid nginx.pid;
@@ -47,12 +57,15 @@ ROUTE = """\
 
 
 class Proxy:
-    """Checks what it needs at once, before anything is started."""
+    """nginx at the centre's public address.
+
+    Making one checks that nginx and the port are available, before anything is started.
+    """
 
     def __init__(self, host: str, port: int) -> None:
-        self.interface, self.port = "127.0.0.1" if host == "localhost" else "0.0.0.0", port
-        with suppress(ValueError):
-            self.interface = host if ip_address(host).is_loopback else self.interface
+        self.interface = _interface_for(host)
+        self.port = port
+        # Debian installs nginx outside an ordinary user's PATH.
         nginx = shutil.which("nginx", path=os.environ.get("PATH", "") + ":/usr/sbin")
         if not nginx:
             raise RunError("The centre needs nginx. On Debian: apt install nginx-light.")
@@ -60,15 +73,27 @@ class Proxy:
         try:
             socket.create_server((self.interface, port)).close()
         except OSError as error:
-            raise RunError(
-                f"Port {port} cannot be used: {os.strerror(error.errno or 0)}."
-            ) from None
+            reason = os.strerror(error.errno or 0)
+            raise RunError(f"Port {port} cannot be used: {reason}.") from None
 
     def start(self, folder: Path, scratch: Path, link_port: int, log: Path) -> Process:
-        routes = "\n".join(ROUTE.format(route=r, link_port=link_port) for r in ROUTES.split())
+        """Start passing requests to the SuperLink, with the certificate in `folder`."""
+        routes = "\n".join(ROUTE.format(route=route, link_port=link_port) for route in ROUTES)
         config = CONFIG.format(interface=self.interface, port=self.port, routes=routes)
         (scratch / "nginx.conf").write_text(config)
-        for name in "server.crt", "server.key":
+        # Links spare the configuration from quoting the folder's path.
+        for name in ("server.crt", "server.key"):
             (scratch / name).symlink_to(folder / name)
         command = [self.nginx, "-e", "stderr", "-p", str(scratch), "-c", "nginx.conf"]
-        return Process([*command], dict(os.environ), log)
+        return Process(command, dict(os.environ), log)
+
+
+def _interface_for(host: str) -> str:
+    """Where to listen: on loopback if that is the centre's address, and otherwise everywhere."""
+    if host == "localhost":
+        return "127.0.0.1"
+    try:
+        is_loopback = ip_address(host).is_loopback
+    except ValueError:  # it is a name
+        is_loopback = False
+    return host if is_loopback else "0.0.0.0"

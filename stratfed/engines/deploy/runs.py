@@ -2,12 +2,15 @@
 
 import json
 import math
-import time
 from contextlib import ExitStack
+from datetime import datetime
+from fractions import Fraction
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from stratfed.engines.control import Control
-from stratfed.engines.deploy.centre import link_running, running_centre
+from stratfed.engines.deploy.centre import RunningCentre, link_running, running_centre
 from stratfed.engines.deploy.folders import write_deployment
 from stratfed.engines.deploy.home import home_running, own_shard
 from stratfed.engines.deploy.manifest import Manifest
@@ -18,9 +21,25 @@ from stratfed.protocol.job import Federated, Job, Member, job_of
 from stratfed.scenario import InputError, RunError, Scenario
 
 MAX_LOCAL_HOMES = 64
+"""Each home takes several Python processes, which must all fit in one machine's memory."""
+
+USUAL_QUORUM_SHARE = Fraction(2, 3)
+"""The share of the roster that a run needs where `federation.quorum` is omitted."""
+
+MICROSECONDS_PER_MILLISECOND = 1000
+
+
+class SubmittedRun(BaseModel):
+    """run.json: how to ask after a run."""
+
+    id: str
+    """The SuperLink's name for it."""
+    instance: str
+    """That of the `RunningCentre` which took it. A restarted centre knows nothing of it."""
 
 
 def deploy_locally(scenario: Scenario, homes: list[Home]) -> Federated:
+    """Start a centre and every home on this machine, run once, and stop them."""
     if len(homes) > MAX_LOCAL_HOMES:
         raise InputError(
             f"data.homes gives {len(homes)} homes, and `deploy local` starts processes for at most "
@@ -28,52 +47,79 @@ def deploy_locally(scenario: Scenario, homes: list[Home]) -> Federated:
         )
     check_days(scenario, homes)
     with ExitStack() as stack:
-        scratch, port = stack.enter_context(scratch_folder()), free_port()
+        scratch = stack.enter_context(scratch_folder())
+        port = free_port()
         folder = scratch / "deployment"
         write_deployment(folder, scenario, homes, f"127.0.0.1:{port}")
         link = stack.enter_context(link_running(folder / "centre", scratch, scratch, port))
         job = _job(scenario, link.roster, homes)
         for number in range(1, len(homes) + 1):
-            own = folder / f"home-{number}"
-            stack.enter_context(home_running(own, own_shard(own), own, own))
-        run_id = link.control.submit(job, scratch / "out")
-        result = link.control.result(run_id, scratch / "out", job.patience_s, *link.processes)
+            home_folder = folder / f"home-{number}"
+            shard = own_shard(home_folder)
+            running = home_running(home_folder, shard, scratch=home_folder, logs=home_folder)
+            stack.enter_context(running)
+        out = scratch / "out"
+        run_id = link.control.submit(job, out)
+        result = link.control.result(run_id, out, job.patience_s, *link.processes)
         return with_realised_peak(result, homes)
 
 
 def submit(folder: Path, scenario: Scenario) -> str:
-    """Returns the run's name, which is also its folder in runs/."""
-    if not (centre := running_centre(folder)):
+    """Start a run on the centre in `folder`. Return its name, which is also its folder in runs/."""
+    centre = running_centre(folder)
+    if centre is None:
         raise RunError(f"The centre of {folder} is not ready. Start `stratfed deploy centre`.")
-    job = _job(scenario, [Member(**member) for member in centre["roster"]], [])
-    out = folder / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 10**6 % 1000:03}"
+    job = _job(scenario, centre.roster, homes=[])
+    out = folder / "runs" / _new_run_name()
     with scratch_folder() as scratch:
-        run_id = Control(scratch, centre["port"], folder / "ca.crt").submit(job, out)
-    (out / "run.json").write_text(json.dumps({"id": run_id, "instance": centre["instance"]}))
+        control = Control(scratch, centre.port, folder / "ca.crt")
+        run_id = control.submit(job, out)
+    run = SubmittedRun(id=run_id, instance=centre.instance)
+    (out / "run.json").write_text(json.dumps(run.model_dump()))
     return out.name
 
 
 def fetch(folder: Path, name: str | None) -> tuple[Scenario, Federated]:
-    """The named run or the latest, waiting for it if need be."""
-    Manifest.read(folder, "centre")
-    runs = {path.parent.name: path.parent for path in sorted(folder.glob("runs/*/run.json"))}
-    if (out := runs.get(name or max(runs, default=""))) is None:
-        raise InputError(f"{folder} has no run {name or 'yet'}. See its runs/, or submit one.")
+    """The scenario and result of the named run or the latest, waiting for it if need be."""
+    Manifest.read(folder, "centre")  # refuses any other kind of folder
+    out = _run_folder(folder, name)
     job = Job.model_validate_json((out / "job.json").read_bytes())
-    if result := Federated.load(out):
+    result = Federated.load(out)
+    if result is not None:
         return job.scenario, result
-    run = json.loads((out / "run.json").read_text())
 
-    def port() -> int:
+    run = SubmittedRun.model_validate_json((out / "run.json").read_text())
+
+    def same_centre() -> RunningCentre:
+        """The centre that took the run. Raises if it has stopped since."""
         centre = running_centre(folder)
-        if not centre or centre["instance"] != run["instance"]:
+        if centre is None or centre.instance != run.instance:
             raise RunError(f"The centre stopped during run {out.name}. Submit it again.")
-        return int(centre["port"])
+        return centre
 
     with scratch_folder() as scratch:
-        control = Control(scratch, port(), folder / "ca.crt")
-        return job.scenario, control.result(run["id"], out, job.patience_s, check=port)
+        control = Control(scratch, same_centre().port, folder / "ca.crt")
+        result = control.result(run.id, out, job.patience_s, check=same_centre)
+    return job.scenario, result
+
+
+def _new_run_name() -> str:
+    """The local time to the millisecond, so that names sort from oldest to newest."""
+    now = datetime.now()
+    milliseconds = now.microsecond // MICROSECONDS_PER_MILLISECOND
+    return f"{now:%Y%m%d-%H%M%S}-{milliseconds:03}"
+
+
+def _run_folder(folder: Path, name: str | None) -> Path:
+    """The folder of the named run, or else of the latest."""
+    names = [path.parent.name for path in folder.glob("runs/*/run.json")]
+    wanted = name or max(names, default="")
+    if wanted not in names:
+        raise InputError(f"{folder} has no run {name or 'yet'}. See its runs/, or submit one.")
+    return folder / "runs" / wanted
 
 
 def _job(scenario: Scenario, roster: list[Member], homes: list[Home]) -> Job:
-    return job_of(scenario, roster, math.ceil(2 * len(roster) / 3), [home.meter for home in homes])
+    """`homes` is empty unless this machine holds their readings."""
+    usual_quorum = math.ceil(USUAL_QUORUM_SHARE * len(roster))
+    return job_of(scenario, roster, usual_quorum, [home.meter for home in homes])

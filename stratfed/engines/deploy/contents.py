@@ -1,0 +1,65 @@
+"""The scenario and readings in a deployment's folder, written so that the folder can move."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from stratfed.home.home import Home
+from stratfed.meters.slots import slot_names
+from stratfed.scenario import Scenario
+
+DAY_AND_NIGHT_SLOTS = 2
+"""The slots of a day that is split only into its daytime and, last, its night."""
+
+
+def write_scenario(folder: Path, scenario: Scenario, copy_files: bool = True) -> None:
+    """Write scenario.toml. With `copy_files`, the files that it names are copied beside it."""
+    tables = scenario.model_dump(mode="json", exclude_none=True, exclude={"sweep"})
+    if copy_files:
+        tables = _with_files_copied(tables, folder)
+    (folder / "scenario.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
+
+
+def write_readings(path: Path, home: Home) -> None:
+    """Write a home's load in kW as a meter file, one row a day."""
+    load_kw = home.meter.load_kw
+    if load_kw.shape[1] <= DAY_AND_NIGHT_SLOTS:
+        # The night wraps round midnight, so in clock order it takes quarters of a day.
+        daytime = 0
+        night = -1
+        load_kw = load_kw[:, [night, daytime, daytime, night]]
+    with path.open("w") as file:
+        print("customer", "date", *slot_names(load_kw.shape[1]), sep=",", file=file)
+        for date, day_kw in zip(home.meter.dates, load_kw.tolist(), strict=True):
+            print("home", date, *day_kw, sep=",", file=file)
+
+
+def _with_files_copied(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Copy each file that `table` names into `folder`, and return a table that names the copies."""
+    portable: dict[str, Any] = {}
+    for key, value in table.items():
+        if isinstance(value, dict):
+            portable[key] = _with_files_copied(value, folder)
+        elif isinstance(value, str) and ".py:" in value:  # a plug-in, as FILE.py:FUNCTION
+            file, _, function = value.rpartition(":")
+            portable[key] = f"{_copy_into(folder, Path(file))}:{function}"
+        elif key == "path":
+            portable[key] = _copy_into(folder, Path(value))
+        else:
+            portable[key] = value
+    return portable
+
+
+def _copy_into(folder: Path, source: Path) -> str:
+    """Copy a file or folder, unless it is already in `folder`, and return its name there."""
+    if source.parent == folder.resolve():
+        return source.name
+    number = len(list(folder.iterdir()))  # keeps two sources of one name apart
+    copy = folder / f"{number}-{source.name}"
+    if source.is_dir():
+        shutil.copytree(source, copy)
+    else:
+        shutil.copy(source, copy)
+    return copy.name
