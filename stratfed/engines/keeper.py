@@ -15,31 +15,81 @@ import sys
 import psutil
 
 PR_SET_CHILD_SUBREAPER = 36
+"""From <linux/prctl.h>."""
+
+STDIN = 0
+"""The file descriptor of standard input."""
+
+POLL_S = 0.05
+"""Short enough that stopping feels immediate."""
+
+ABANDONED_STATUS = 1
+"""The exit status when the program was stopped before it finished."""
 
 
 def keep(grace_s: float, scratch: str, command: list[str]) -> int:
-    if sys.platform == "linux":  # Flower and Ray detach their children: adopt any orphan
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    stopping: list[int] = []
-    signal.signal(signal.SIGTERM, lambda number, frame: stopping.append(number))
+    """Run `command` until it ends or is abandoned, and return the exit status.
+
+    An abandoned program gets `grace_s` to end by itself, and its `scratch` folder is removed.
+    """
+    _adopt_orphans()
+    is_told_to_stop = False
+
+    def on_sigterm(number: int, frame: object) -> None:
+        nonlocal is_told_to_stop
+        is_told_to_stop = True
+
+    signal.signal(signal.SIGTERM, on_sigterm)
+
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
-    while child.poll() is None and not stopping and not select.select([0], [], [], 0.05)[0]:
-        pass
-    abandoned = child.poll() is None
-    family = psutil.Process().children(recursive=True)
+    while child.poll() is None and not is_told_to_stop:
+        if _stdin_closes_within(POLL_S):
+            break
+    is_abandoned = child.poll() is None
+
+    # Listed before the child ends: except on Linux, its orphans could not be found afterwards.
+    family = _descendants()
     if grace_s:
         child.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):
             child.wait(grace_s)
-    while family := {*family, *psutil.Process().children(recursive=True)}:
-        for process in family:
+    _kill_all(family)
+
+    if not is_abandoned:
+        return child.returncode
+    if scratch:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return ABANDONED_STATUS
+
+
+def _adopt_orphans() -> None:
+    """Flower and Ray detach their children. This keeps them among our descendants."""
+    if sys.platform == "linux":
+        libc = ctypes.CDLL(None)
+        libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # 1 turns it on; the zeros are unused
+
+
+def _stdin_closes_within(seconds: float) -> bool:
+    """The launcher never writes to the pipe, so it becomes readable only by closing."""
+    readable, _, _ = select.select([STDIN], [], [], seconds)
+    return bool(readable)
+
+
+def _descendants() -> set[psutil.Process]:
+    return set(psutil.Process().children(recursive=True))
+
+
+def _kill_all(family: set[psutil.Process]) -> None:
+    """Kill `family` and every other descendant, including any that start meanwhile."""
+    alive = family | _descendants()
+    while alive:
+        for process in alive:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
-        family = psutil.wait_procs(family, timeout=0.05)[1]
-    if abandoned and scratch:
-        shutil.rmtree(scratch, ignore_errors=True)
-    return 1 if abandoned else child.returncode
+        _gone, survivors = psutil.wait_procs(alive, timeout=POLL_S)
+        alive = set(survivors) | _descendants()
 
 
 if __name__ == "__main__":
-    sys.exit(keep(float(sys.argv[1]), sys.argv[2], sys.argv[3:]))
+    grace_text, scratch, *command = sys.argv[1:]
+    sys.exit(keep(float(grace_text), scratch, command))
