@@ -9,30 +9,51 @@ from typing import Any
 
 import numba
 
+DIGEST_CHARACTERS = 16
+"""64 bits of the hash: ample to tell versions of the source apart."""
+
+# LLVM's fast-math flags.
+ALWAYS_ALLOWED = {"contract"}  # fuse a multiply and an add
+ALLOWED_TO_REORDER = {
+    "reassoc",  # regroup sums and products
+    "nnan",  # assume that no value is NaN
+    "nsz",  # ignore the sign of zero
+}
+
 
 @cache
 def _cache_folder() -> str:
-    # Numba checks only a function's own file, and would keep stale copies of the ones it calls.
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"@compiled" in text))
+    """A folder whose name changes whenever any file with compiled code does.
+
+    Numba checks only a function's own file, and would keep stale copies of the ones it calls.
+    """
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        source = path.read_bytes()
+        if b"@compiled" in source:
+            digest.update(source)
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache / "stratfed"
-    return str(Path(root, digest.hexdigest()[:16]))
+    return str(Path(root, digest.hexdigest()[:DIGEST_CHARACTERS]))
 
 
 def compiled(reorder: bool = True) -> Callable[[Callable[..., Any]], Any]:
     """Compile without the GIL. `reorder` lets sums run in vector lanes; values must be finite."""
-    flags = {"contract", "reassoc", "nnan", "nsz"} if reorder else {"contract"}
+    flags = set(ALWAYS_ALLOWED)
+    if reorder:
+        flags |= ALLOWED_TO_REORDER
     options: dict[str, Any] = {"nogil": True, "fastmath": flags, "error_model": "numpy"}
 
     def decorate(function: Callable[..., Any]) -> Any:
+        # The setting is global, so it is put back for any other user of Numba.
         config: Any = numba.config
-        theirs, config.CACHE_DIR = config.CACHE_DIR, _cache_folder()
+        previous_folder = config.CACHE_DIR
+        config.CACHE_DIR = _cache_folder()
         try:
             return numba.njit(cache=True, **options)(function)
         except RuntimeError:  # no folder can be written: compile in every process
             return numba.njit(**options)(function)
         finally:
-            config.CACHE_DIR = theirs
+            config.CACHE_DIR = previous_folder
 
     return decorate
