@@ -11,34 +11,49 @@ from pyarrow import csv
 from stratfed.report.tables import inert
 from stratfed.studies.sweep.analysis import SweptGame
 
+PAYOFF_FORMAT = "%.15f"
+"""Plain decimals, to about a double's precision."""
+
 
 def export_table(folder: Path, table: pa.Table, games: list[SweptGame]) -> None:
     """Write the exports that are not there yet."""
-    if not (folder / "table.csv").exists():
-        for place, field in enumerate(table.schema):
-            if pa.types.is_string(field.type):
-                texts = pa.array(map(inert, table[place].to_pylist()))
-                table = table.set_column(place, field.name, texts)
-        with _drafted(folder / "table.csv") as draft:
-            csv.write_csv(table, draft)
-    for number, swept in enumerate(games, 1):
-        path = folder / ("game.nfg" if len(games) == 1 else f"game-{number}.nfg")
-        if swept.is_game and not path.exists():
-            with _drafted(path) as draft:
+    csv_path = folder / "table.csv"
+    if not csv_path.exists():
+        with _drafted(csv_path) as draft:
+            csv.write_csv(_with_inert_text(table), draft)
+    for number, swept in enumerate(games, start=1):
+        name = "game.nfg" if len(games) == 1 else f"game-{number}.nfg"
+        if swept.is_game and not (folder / name).exists():
+            with _drafted(folder / name) as draft:
                 _write_nfg(draft, swept)
+
+
+def _with_inert_text(table: pa.Table) -> pa.Table:
+    for place, field in enumerate(table.schema):
+        if pa.types.is_string(field.type):
+            texts = pa.array(map(inert, table[place].to_pylist()))
+            table = table.set_column(place, field.name, texts)
+    return table
 
 
 def _write_nfg(path: Path, swept: SweptGame) -> None:
     """Payoffs are negated costs, and the first player's strategy changes fastest."""
-    names = [
-        [" ".join(map(str, swept.strategy(player, n).values())) for n in range(count)]
-        for player, count in enumerate(swept.costs[0].shape)
-    ]
+    strategies = [_braced(_strategy_names(swept, player)) for player in range(len(swept.players))]
     payoffs = np.column_stack([-cost.ravel(order="F") for cost in swept.costs])
     with path.open("w", encoding="utf-8") as file:
         file.write(f'NFG 1 R "stratfed" {_braced(swept.player_ids)}\n')
-        file.write("{ " + " ".join(map(_braced, names)) + ' }\n""\n')
-        np.savetxt(file, payoffs, fmt="%.15f")
+        file.write("{ " + " ".join(strategies) + " }\n")
+        file.write('""\n')  # the game's comment
+        np.savetxt(file, payoffs, fmt=PAYOFF_FORMAT)
+
+
+def _strategy_names(swept: SweptGame, player: int) -> list[str]:
+    """Each strategy is named by its values on the player's axes."""
+    names = []
+    for number in range(swept.costs[player].shape[player]):
+        values = swept.strategy(player, number).values()
+        names.append(" ".join(map(str, values)))
+    return names
 
 
 def _braced(texts: list[str]) -> str:
@@ -48,6 +63,7 @@ def _braced(texts: list[str]) -> str:
 
 @contextmanager
 def _drafted(path: Path) -> Iterator[Path]:
+    """A hidden file to write, which becomes `path` only once it is whole."""
     draft = path.with_name(f".{path.name}")
     yield draft
     draft.replace(path)

@@ -15,8 +15,10 @@ from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.loading import to_toml
 
 FORMAT = 1
+"""The version of the layout of result.json and provenance.json."""
 LIBRARIES = "stratfed", "flwr", "ray", "numpy", "numba", "scipy", "scikit-learn", "pandas"
 MARKS = "result.json", "report.html", "provenance.json", "scenario.resolved.toml", "schedules.csv"
+"""A folder that holds any of these belongs to an earlier result."""
 
 
 class ResultFolder:
@@ -24,9 +26,9 @@ class ResultFolder:
 
     def __init__(self, out: Path | None, command: str, resuming: bool = False) -> None:
         """When `resuming`, the caller owns the folder, and an unfinished report may go."""
-        self.path = (
-            out or _unused(Path("results", command + time.strftime("-%Y%m%d-%H%M%S")))
-        ).resolve()
+        if out is None:
+            out = _unused(Path("results", command + time.strftime("-%Y%m%d-%H%M%S")))
+        self.path = out.resolve()
         self.resuming = resuming
         self._refuse_existing(MARKS)
 
@@ -48,17 +50,16 @@ class ResultFolder:
     def finish(
         self, scenario: Scenario, meters: list[Meter] | None, result: dict[str, Any]
     ) -> None:
-        provenance = {
-            "format": FORMAT,
-            "data_sha256": data_digest(meters) if meters else None,
-            "synthetic_data": scenario.data.path is None if meters else None,
-            "versions": {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
-        }
+        """Add the scenario, the provenance and `result`, and move the draft into place.
+
+        `meters` is None or empty where the readings stayed with the homes.
+        """
+        provenance = _provenance(scenario, meters)
         (self.draft / "scenario.resolved.toml").write_text(to_toml(scenario), encoding="utf-8")
         (self.draft / "provenance.json").write_text(json.dumps(provenance, indent=1))
         (self.draft / "result.json").write_text(json.dumps({"format": FORMAT} | result, indent=1))
-        # result.json goes last: it marks the folder as finished.
-        names = sorted((path.name for path in self.draft.iterdir()), key="result.json".__eq__)
+        names = [path.name for path in self.draft.iterdir() if path.name != "result.json"]
+        names.append("result.json")  # last, since it marks the folder as finished
         self._refuse_existing(names)
         for name in names:
             (self.draft / name).rename(self.path / name)
@@ -69,8 +70,27 @@ class ResultFolder:
                 raise InputError(f"{self.path} already holds {name}. Choose another --out.")
 
 
+def _provenance(scenario: Scenario, meters: list[Meter] | None) -> dict[str, Any]:
+    digest = None
+    is_synthetic = None
+    if meters:
+        digest = data_digest(meters)
+        is_synthetic = scenario.data.path is None
+    versions = {"python": platform.python_version()}
+    for library in LIBRARIES:
+        versions[library] = version(library)
+    return {
+        "format": FORMAT,
+        "data_sha256": digest,
+        "synthetic_data": is_synthetic,
+        "versions": versions,
+    }
+
+
 def _unused(path: Path) -> Path:
-    candidate, number = path, 1
+    """The first of `path`, `path`-2, `path`-3 and so on that does not exist."""
+    candidate = path
+    number = 1
     while candidate.exists():
         number += 1
         candidate = path.with_name(f"{path.name}-{number}")

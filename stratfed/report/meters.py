@@ -1,35 +1,61 @@
 """What was read from meter files."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from stratfed.meters import Meter
 from stratfed.report.page import Section, write_page
-from stratfed.report.style import BLUE, draw_day, panels, plain
+from stratfed.report.style import (
+    BLUE,
+    HOURS_A_DAY,
+    LONGEST_TICK,
+    PAGE_WIDTH_INCHES,
+    draw_day,
+    panels,
+    plain,
+)
 from stratfed.report.wording import aligned, counted
 
 MOST_LINES = 40
+"""Homes in the terminal's table, about a screenful, and in the picture of mean days."""
 MOST_NAMES = 20
+"""As many as fit beside the picture of complete days."""
 MOST_BINS = 1000
+"""About one for each pixel across that picture."""
+DARKEST_SHARE = 1.3
+"""The top of the colour scale. It is above 1 so that a full bin is mid blue, not near black."""
+FADING = 0.35
+"""Chosen by eye: each of n overlaid lines has an opacity of n ** -FADING."""
 
 
 def write_meters(
     folder: Path, meters: list[Meter], source: str
 ) -> tuple[list[str], dict[str, Any]]:
+    """Write the page about the meters read from `source`. Returns summary lines and the result."""
     homes = [_about(meter) for meter in meters]
-    table = [["Home", "From", "To", "Complete days", "kWh per day", "Left out"], *map(_row, homes)]
+    header = ["Home", "From", "To", "Complete days", "kWh per day", "Left out"]
+    rows = [_row(home) for home in homes]
     summary = [f"{Path(source).name}: {counted(len(meters), 'home')}."]
-    summary += [f"Read as: {said}." for said in dict.fromkeys(s for m in meters for s in m.layout)]
-    sections = [Section("Each home", table=table)]
-    if usable := [meter for meter in meters if len(meter.dates)]:
-        sections.insert(0, Section("Complete days, and mean days", figure=_picture(usable)))
+    layouts = dict.fromkeys(layout for meter in meters for layout in meter.layout)  # each once
+    summary += [f"Read as: {layout}." for layout in layouts]
+
+    sections = []
+    usable = [meter for meter in meters if len(meter.dates)]
+    if usable:
+        sections.append(Section("Complete days, and mean days", figure=_picture(usable)))
+    sections.append(Section("Each home", table=[header, *rows]))
     write_page(folder / "report.html", "Meter data", summary, sections)
-    more = [f"The report lists {len(homes) - MOST_LINES:,} more."] * (len(homes) > MOST_LINES)
+
+    lines = summary + aligned([header, *rows[:MOST_LINES]])
+    if len(homes) > MOST_LINES:
+        lines.append(f"The report lists {len(homes) - MOST_LINES:,} more.")
     result = {"homes": homes, "skipped_files": list(meters[0].skipped_files)}
-    return [*summary, *aligned(table[: MOST_LINES + 1]), *more], result
+    return lines, result
 
 
 def _about(meter: Meter) -> dict[str, Any]:
@@ -37,7 +63,7 @@ def _about(meter: Meter) -> dict[str, Any]:
     return {
         "id": meter.id,
         "days": days,
-        "mean_daily_kwh": 24 * float(meter.load_kw.mean()) if days else None,
+        "mean_daily_kwh": HOURS_A_DAY * float(meter.load_kw.mean()) if days else None,
         "first_day": str(meter.dates[0]) if days else None,
         "last_day": str(meter.dates[-1]) if days else None,
         "left_out": meter.left_out,
@@ -46,34 +72,55 @@ def _about(meter: Meter) -> dict[str, Any]:
 
 
 def _row(home: dict[str, Any]) -> list[str]:
-    energy = f"{home['mean_daily_kwh']:.3f}" if home["days"] else ""
     reasons = ", ".join(f"{count} {reason}" for reason, count in home["left_out"].items())
-    reasons = reasons or ("" if home["days"] else "it has no consumption channel")
-    period = home["first_day"] or "", home["last_day"] or ""
-    return [home["id"], *period, str(home["days"]), energy, reasons]
+    if home["days"] == 0:
+        return [home["id"], "", "", "0", "", reasons or "it has no consumption channel"]
+    energy_kwh = f"{home['mean_daily_kwh']:.3f}"
+    return [home["id"], home["first_day"], home["last_day"], str(home["days"]), energy_kwh, reasons]
 
 
 def _picture(meters: list[Meter]) -> Figure:
-    figure, (coverage, means) = panels(2, size=(9.5, 4), width_ratios=[3, 2])
-    first, last = min(m.dates[0] for m in meters), max(m.dates[-1] for m in meters)
-    span = int((last - first).astype(int)) + 1
-    width = -(-span // MOST_BINS)
-    bins = (meter.dates - first for meter in meters)
-    shares = [
-        np.bincount(b.astype(int) // width, minlength=-(-span // width)) / width for b in bins
-    ]
-    start = int(first.astype(int))
-    extent = start, start + span, len(meters) + 0.5, 0.5
-    coverage.imshow(
-        shares, "Blues", vmin=0, vmax=1.3, aspect="auto", extent=extent, interpolation="nearest"
-    )
-    coverage.xaxis_date()
-    coverage.tick_params(axis="x", rotation=30)
-    coverage.set_ylabel("Home")
-    if len(meters) <= MOST_NAMES:
-        coverage.set_yticks(range(1, len(meters) + 1), [plain(m.id, 14) for m in meters])
-    shown = meters[:MOST_LINES]
-    for meter in shown:
-        draw_day(means, meter.load_kw.mean(axis=0), color=BLUE, alpha=len(shown) ** -0.35)
-    means.set_ylabel(f"Mean load of {counted(len(shown), 'home')} (kW)")
+    figure, (coverage, means) = panels(2, size=(PAGE_WIDTH_INCHES, 4), width_ratios=[3, 2])
+    _draw_coverage(coverage, meters)
+    _draw_mean_days(means, meters[:MOST_LINES])
     return figure
+
+
+def _draw_coverage(panel: Axes, meters: list[Meter]) -> None:
+    """A strip for each home across the calendar, darker where more of its days are complete."""
+    first_date = min(meter.dates[0] for meter in meters)
+    last_date = max(meter.dates[-1] for meter in meters)
+    span_days = int((last_date - first_date).astype(int)) + 1
+    days_per_bin = math.ceil(span_days / MOST_BINS)
+    bin_count = math.ceil(span_days / days_per_bin)
+    shares = []
+    for meter in meters:
+        bins = (meter.dates - first_date).astype(int) // days_per_bin
+        shares.append(np.bincount(bins, minlength=bin_count) / days_per_bin)
+
+    left = int(first_date.astype(int))  # NumPy and Matplotlib both count days from 1970
+    right = left + span_days
+    top = 0.5  # home n's strip is centred on n
+    bottom = top + len(meters)
+    panel.imshow(
+        shares,
+        "Blues",
+        vmin=0,
+        vmax=DARKEST_SHARE,
+        aspect="auto",
+        extent=(left, right, bottom, top),
+        interpolation="nearest",
+    )
+    panel.xaxis_date()
+    panel.tick_params(axis="x", rotation=30)
+    panel.set_ylabel("Home")
+    if len(meters) <= MOST_NAMES:
+        names = [plain(meter.id, LONGEST_TICK) for meter in meters]
+        panel.set_yticks(range(1, len(meters) + 1), names)
+
+
+def _draw_mean_days(panel: Axes, meters: list[Meter]) -> None:
+    opacity = len(meters) ** -FADING
+    for meter in meters:
+        draw_day(panel, meter.load_kw.mean(axis=0), color=BLUE, alpha=opacity)
+    panel.set_ylabel(f"Mean load of {counted(len(meters), 'home')} (kW)")

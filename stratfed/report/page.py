@@ -8,9 +8,14 @@ from pathlib import Path
 import jinja2
 from matplotlib.figure import Figure
 
+SCREEN_DPI = 130
+"""A full-width figure then has a few more pixels than the page is wide."""
+
 
 @dataclass(frozen=True)
 class Section:
+    """A heading, and under it any paragraphs, then a figure, then a table."""
+
     heading: str
     paragraphs: list[str] = field(default_factory=list)
     figure: Figure | None = None
@@ -19,13 +24,15 @@ class Section:
 
 
 def write_page(path: Path, title: str, summary: list[str], sections: list[Section]) -> None:
+    """Write a page with its figures inside it. The `summary` lines go in a box at the top."""
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     environment.filters["png"] = _png
-    page = environment.get_template("page.html")
-    path.write_text(page.render(title=title, summary=summary, sections=sections), encoding="utf-8")
+    template = environment.get_template("page.html")
+    html = template.render(title=title, summary=summary, sections=sections)
+    path.write_text(html, encoding="utf-8")
 
 
 def _png(figure: Figure) -> str:
     image = BytesIO()
-    figure.savefig(image, format="png", dpi=130, metadata={"Software": None})
+    figure.savefig(image, format="png", dpi=SCREEN_DPI, metadata={"Software": None})
     return base64.b64encode(image.getvalue()).decode()

@@ -1,14 +1,17 @@
 """The paper's figures, as files and on one page."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from stratfed.arrays import Floats
 from stratfed.report.page import Section, write_page
-from stratfed.report.style import BLUE, COLOURS, panels
+from stratfed.report.style import BLUE, ORANGE, panels
 from stratfed.report.sweep_figures import STAR, TRUTH, add_key, draw_noise
 from stratfed.report.wording import setting
 from stratfed.studies.sweep.analysis import SweptGame
@@ -21,37 +24,68 @@ SOURCE = (
     "Hassan, Zhang, Lasaulce, Varma, Debbah and Ghogho, Strategic Federated Learning: Application "
     "to Smart Meter Data Clustering, EUSIPCO 2024, arXiv:2408.02384."
 )
+PRINT_DPI = 300
+"""What journals usually ask for."""
+TRUETYPE_FONTS = 42
+"""Matplotlib's code for them. Journals refuse its default, Type 3."""
+
+
+@dataclass(frozen=True)
+class _Plate:
+    """A figure, with its name in the paper and the game that it shows."""
+
+    name: str
+    caption: str
+    swept: SweptGame
+    figure: Figure
 
 
 def write_paper(
     folder: Path, games: dict[str, SweptGame], findings: list[dict[str, Any]]
 ) -> list[str]:
-    """Returns the figures' file names."""
-    alone, variance = games["paper-2"], games["paper-variance"]
-    figures = {
-        "2a": ("one home's cost over its noise mean", alone, _heat_map(alone, 0)),
-        "2b": ("the home's cost against the centre's", alone, _cost_pairs(alone)),
-    }
-    for number, slots in (3, "2 slots"), (4, "48 slots, along the paper's heuristic"):
-        swept = games[f"paper-{number}"]
-        for player, (letter, which) in enumerate([("a", "first"), ("b", "second")]):
-            caption = f"the {which} of two homes at {slots}"
-            figures[f"{number}{letter}"] = caption, swept, _heat_map(swept, player)
-    figures["variance"] = "what the paper leaves out", variance, _variance(variance)
-    table = [["Finding", "Holds", "Numbers"]] + [
-        [f["claim"], "yes" if f["holds"] else "no", " ".join(f["evidence"])] for f in findings
-    ]
-    sections, names = [Section("Findings", table=table)], []
-    for name, (caption, swept, figure) in figures.items():
-        game = swept.game
+    """Write the page, and each figure as PNG and PDF. Returns the figures' file names."""
+    sections = [Section("Findings", table=_findings_table(findings))]
+    file_names = []
+    for plate in _plates(games):
+        game = plate.swept.game
         where = setting(game.scenario, len(game.ids), len(game.calendar.dates))
-        sections.append(Section(f"Figure {name}: {caption}", [where], figure))
-        for kind in "png", "pdf":
-            names.append(f"figure-{name}.{kind}")
-            with rc_context({"pdf.fonttype": 42}):  # journals refuse Type 3 fonts
-                figure.savefig(folder / names[-1], dpi=300)
+        sections.append(Section(f"Figure {plate.name}: {plate.caption}", [where], plate.figure))
+        for suffix in "png", "pdf":
+            file_name = f"figure-{plate.name}.{suffix}"
+            with rc_context({"pdf.fonttype": TRUETYPE_FONTS}):
+                plate.figure.savefig(folder / file_name, dpi=PRINT_DPI)
+            file_names.append(file_name)
     write_page(folder / "report.html", "The paper's findings", [OURS, SOURCE], sections)
-    return names
+    return file_names
+
+
+def _findings_table(findings: list[dict[str, Any]]) -> list[list[str]]:
+    table = [["Finding", "Holds", "Numbers"]]
+    for finding in findings:
+        holds = "yes" if finding["holds"] else "no"
+        table.append([finding["claim"], holds, " ".join(finding["evidence"])])
+    return table
+
+
+def _plates(games: dict[str, SweptGame]) -> list[_Plate]:
+    alone = games["paper-2"]
+    variance = games["paper-variance"]
+    return [
+        _Plate("2a", "one home's cost over its noise mean", alone, _heat_map(alone, player=0)),
+        _Plate("2b", "the home's cost against the centre's", alone, _cost_pairs(alone)),
+        *_two_homes("3", games["paper-3"], "2 slots"),
+        *_two_homes("4", games["paper-4"], "48 slots, along the paper's heuristic"),
+        _Plate("variance", "what the paper leaves out", variance, _variance(variance)),
+    ]
+
+
+def _two_homes(name: str, swept: SweptGame, slots: str) -> list[_Plate]:
+    first = _heat_map(swept, player=0)
+    second = _heat_map(swept, player=1)
+    return [
+        _Plate(f"{name}a", f"the first of two homes at {slots}", swept, first),
+        _Plate(f"{name}b", f"the second of two homes at {slots}", swept, second),
+    ]
 
 
 def _heat_map(swept: SweptGame, player: int) -> Figure:
@@ -62,30 +96,40 @@ def _heat_map(swept: SweptGame, player: int) -> Figure:
 
 
 def _cost_pairs(swept: SweptGame) -> Figure:
-    figure, axes = panels(2, size=(8, 3.9), sharex=True)
-    costs, truth = swept.column("mean_cost").ravel(), swept.game.truthful
-    for panel, peak in zip(axes, ("believed", "realised"), strict=True):
-        peaks = swept.column(f"{peak}_peak_kw").ravel()
-        best = np.flatnonzero(swept.stable)
-        best = best[swept.column("realised_peak_kw").flat[best].argmin()]
-        panel.plot(costs, peaks, ".", ms=2, color=BLUE, label="A noise mean", rasterized=True)
-        panel.plot(truth.cost[0], getattr(truth, f"{peak}_peak_kw"), ls="", **TRUTH)
-        panel.plot(costs[best], peaks[best], ls="", label="The home's mildest best lie", **STAR)
-        panel.set(xlabel="Home's cost per day", ylabel=f"{peak.capitalize()} peak (kW)")
-    add_key(figure, axes[0])
+    figure, (believed, realised) = panels(2, size=(8, 3.9), sharex=True)
+    truthful = swept.game.truthful
+    _draw_peak_against_cost(believed, swept, "believed_peak_kw", truthful.believed_peak_kw)
+    believed.set_ylabel("Believed peak (kW)")
+    _draw_peak_against_cost(realised, swept, "realised_peak_kw", truthful.realised_peak_kw)
+    realised.set_ylabel("Realised peak (kW)")
+    add_key(figure, believed)
     return figure
+
+
+def _draw_peak_against_cost(
+    panel: Axes, swept: SweptGame, column: str, truthful_kw: Floats
+) -> None:
+    costs = swept.column("mean_cost").ravel()
+    peaks_kw = swept.column(column).ravel()
+    best_lies = np.flatnonzero(swept.stable)
+    mildest = best_lies[swept.column("realised_peak_kw").flat[best_lies].argmin()]
+    panel.plot(costs, peaks_kw, ".", ms=2, color=BLUE, label="A noise mean", rasterized=True)
+    panel.plot(swept.game.truthful.cost[0], truthful_kw, ls="", **TRUTH)
+    panel.plot(
+        costs[mildest], peaks_kw[mildest], ls="", label="The home's mildest best lie", **STAR
+    )
+    panel.set_xlabel("Home's cost per day")
 
 
 def _variance(swept: SweptGame) -> Figure:
     figure, (panel,) = panels(size=(5.6, 3.9))
-    costs, (deviation, *means) = swept.column("mean_cost"), swept.axes
-    zero = [np.abs(axis.column).argmin() for axis in means]
-    lines = {
-        "Zero mean": costs[:, *zero],
-        "The best mean": costs.reshape(len(costs), -1).min(axis=1),
-    }
-    for colour, marker, (label, values) in zip(COLOURS, "os", lines.items(), strict=False):
-        panel.plot(deviation.column, values, marker=marker, color=colour, label=label)
+    costs = swept.column("mean_cost")
+    deviation, *means = swept.axes
+    nearest_zero = [np.abs(axis.column).argmin() for axis in means]
+    at_zero_mean = costs[:, *nearest_zero]
+    at_best_mean = costs.reshape(len(deviation.column), -1).min(axis=1)
+    panel.plot(deviation.column, at_zero_mean, marker="o", color=BLUE, label="Zero mean")
+    panel.plot(deviation.column, at_best_mean, marker="s", color=ORANGE, label="The best mean")
     panel.set(xlabel="Noise standard deviation (kW)", ylabel="Home's cost per day")
     panel.set_ylim(bottom=min(0, costs.min()))
     add_key(figure, panel)

@@ -18,38 +18,52 @@ from stratfed.scenario import Scenario
 def write_run(
     folder: ResultFolder, scenario: Scenario, homes: list[Home] | None, result: Federated
 ) -> list[str]:
-    summary, present = result.summary, np.isfinite(result.charging_kw[..., 0])
+    """Write the schedules and the page, and return the summary lines.
+
+    `homes` is None in a deployment, where only the centre's knowledge is at hand.
+    """
+    summary = result.summary
     ids = [home["id"] for home in summary["homes"]]
-    costs, realised = np.array([h["cost"] for h in summary["homes"]]), summary["realised_peak_kw"]
+    costs = np.array([home["cost"] for home in summary["homes"]])
+    present = np.isfinite(result.charging_kw[..., 0])  # an absent day is NaN in every slot
     write_schedules(folder.draft / "schedules.csv", ids, result.dates, present, result.charging_kw)
+
+    realised_kw = summary["realised_peak_kw"]
+    realised = "unknown to the centre" if realised_kw is None else f"{realised_kw:.2f} kW"
     lines = [
         setting(scenario, len(ids), len(result.dates), deployed=homes is None),
         f"Mean cost per day: {costs.mean():.3f}",
         f"Believed peak: {summary['believed_peak_kw']:.2f} kW",
-        "Realised peak: " + ("unknown to the centre" if realised is None else f"{realised:.2f} kW"),
-        *(f"Home {home} was left out: {why}." for home, why in summary["left_out"].items()),
+        f"Realised peak: {realised}",
     ]
+    for home_id, why in summary["left_out"].items():
+        lines.append(f"Home {home_id} was left out: {why}.")
+
     sections = [outcome_section({"this run": summary})]
-    if learning := summary.get("learning"):
-        lines.append(_learning_line(learning))
-        sections.append(Section("Learning", [lines[-1]], figures.learning_path(ids, learning)))
+    learning = summary.get("learning")
+    if learning:
+        line = _learning_line(learning)
+        lines.append(line)
+        sections.append(Section("Learning", [line], figures.learning_path(ids, learning)))
     if homes:
-        charging = {"this run": result.feeder_charging_kw.mean(axis=(0, 1))}
+        charging_kw = {"this run": result.feeder_charging_kw.mean(axis=(0, 1))}
         kept = [home for home in homes if home.id not in summary["left_out"]]
-        sections += home_sections(kept, result.dates, charging, result.reports)
+        sections += home_sections(kept, result.dates, charging_kw, result.reports)
     sections.append(Section("Each home", table=home_table(ids, {"Cost per day": costs})))
     write_page(folder.draft / "report.html", "One federation", lines, sections)
     return lines
 
 
 def _learning_line(learning: dict[str, Any]) -> str:
-    first, last = (np.mean(learning["path"][place]["costs"]) for place in (0, -1))
+    first_cost = np.mean(learning["path"][0]["costs"])
+    last_cost = np.mean(learning["path"][-1]["costs"])
+    ending = "settled" if learning["settled"] else "was stopped"
     line = (
-        f"Learning took the mean cost from {first:.3f} to {last:.3f}, and "
-        f"{'settled' if learning['settled'] else 'was stopped'} after {learning['exchanges']} "
-        "exchanges."
+        f"Learning took the mean cost from {first_cost:.3f} to {last_cost:.3f}, and "
+        f"{ending} after {learning['exchanges']} exchanges."
     )
-    if solved := learning.get("solved"):
+    solved = learning.get("solved")
+    if solved:
         name = "equilibrium" if solved["converged"] else "least-regret profile"
         line += f" The {name} of `solve` costs {np.mean(solved['costs']):.3f}."
     return line

@@ -9,20 +9,35 @@ from matplotlib.figure import Figure
 from stratfed.arrays import Floats
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
-BLUE, ORANGE, GREEN, PINK, SKY, GREY = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-    "#777777",
-)
-COLOURS = BLUE, ORANGE, GREEN, PINK, SKY, "#e69f00"
+BLUE = "#0072b2"
+ORANGE = "#d55e00"
+GREEN = "#009e73"
+PINK = "#cc79a7"
+SKY = "#56b4e9"
+AMBER = "#e69f00"
+COLOURS = BLUE, ORANGE, GREEN, PINK, SKY, AMBER
+GREY = "#777777"
+PALE_GREY = "#d5dae1"
+
+PAGE_WIDTH_INCHES = 9.5
+"""A figure this wide fills the page's column."""
+LONGEST_LABEL = 24
+LONGEST_TICK = 14
+"""The characters of a user's text that fit in a title or a key, and at a tick."""
+HOURS_A_DAY = 24
+HOURS_PER_TICK = 6
 
 
 def panels(
-    columns: int = 1, rows: int = 1, size: tuple[float, float] = (9.5, 3.4), **shared: Any
+    columns: int = 1,
+    rows: int = 1,
+    size: tuple[float, float] = (PAGE_WIDTH_INCHES, 3.4),
+    **shared: Any,
 ) -> tuple[Figure, list[Axes]]:
+    """A figure and its panels, row by row.
+
+    `size` is the width and height in inches. `shared` goes to Matplotlib's `subplots`.
+    """
     figure = Figure(figsize=size, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
     for panel in axes:
@@ -30,15 +45,20 @@ def panels(
     return figure, axes
 
 
-def plain(text: str, longest: int = 24) -> str:
+def plain(text: str, longest: int = LONGEST_LABEL) -> str:
     """A user's text, short, and safe from Matplotlib's maths parser."""
-    return (text if len(text) <= longest else text[: longest - 1] + "…").replace("$", r"\$")
+    if len(text) > longest:
+        text = text[: longest - 1] + "…"
+    return text.replace("$", r"\$")
 
 
 def draw_day(axes: Axes, values: Floats, **style: Any) -> None:
-    """One value per slot against the time of day."""
+    """Draw (slots,) against the time of day. `style` goes to Matplotlib's `stairs`."""
     if len(values) == 2:
-        values = values[[1, 0, 0, 1]]
+        day, night = values  # the day runs from 06:00 to 18:00, so the night lies either side
+        values = np.array([night, day, day, night])
     style.setdefault("baseline", None)
-    axes.stairs(values, np.linspace(0, 24, len(values) + 1), **style)
-    axes.set(xlim=(0, 24), xticks=range(0, 25, 6), xlabel="Time of day (h)")
+    edges_hours = np.linspace(0, HOURS_A_DAY, len(values) + 1)
+    axes.stairs(values, edges_hours, **style)
+    ticks_hours = range(0, HOURS_A_DAY + 1, HOURS_PER_TICK)
+    axes.set(xlim=(0, HOURS_A_DAY), xticks=ticks_hours, xlabel="Time of day (h)")

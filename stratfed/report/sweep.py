@@ -13,6 +13,7 @@ from stratfed.report.wording import counted
 from stratfed.studies.sweep.analysis import MAX_GAMES, SweptGame
 from stratfed.studies.sweep.grid import Grid
 
+# As many as keep the page short; result.json holds more.
 GAMES_SHOWN = 4
 REGIONS_SHOWN = 10
 
@@ -20,6 +21,7 @@ REGIONS_SHOWN = 10
 def write_sweep(
     folder: ResultFolder, grid: Grid, table: pa.Table, games: list[SweptGame]
 ) -> dict[str, Any]:
+    """Write the page and the rows that are equilibria. Returns what result.json should hold."""
     played = [swept for swept in games if swept.is_game]
     result = {
         "profiles": len(table),
@@ -36,22 +38,17 @@ def write_sweep(
         for axis in grid.axes
         if not axis.is_noise
     ]
-    for swept in games[:GAMES_SHOWN]:
-        notes = ["With more than two noise axes, this is a slice."] * (len(swept.axes) > 2)
-        regions = _regions(swept.summary) if swept.is_game else []
-        sections.append(
-            Section(f"Over noise {_setting(swept.setting)}", notes, noise_figure(swept), regions)
-        )
+    sections += [_noise_section(swept) for swept in games[:GAMES_SHOWN]]
     write_page(folder.draft / "report.html", "A sweep", sweep_lines(result), sections)
     return result
 
 
 def sweep_lines(result: dict[str, Any]) -> list[str]:
-    lines = [
-        counted(result["profiles"], "profile")
-        + " on synthetic homes" * result["synthetic_data"]
-        + "."
-    ]
+    """The summary lines for what `write_sweep` returned."""
+    size = counted(result["profiles"], "profile")
+    if result["synthetic_data"]:
+        size += " on synthetic homes"
+    lines = [f"{size}."]
     if result["unconverged"]:
         lines.append(f"In {counted(result['unconverged'], 'row')} the search found no equilibrium.")
     for game in result["games"][:GAMES_SHOWN]:
@@ -61,6 +58,19 @@ def sweep_lines(result: dict[str, Any]) -> list[str]:
     return lines
 
 
+def _noise_section(swept: SweptGame) -> Section:
+    notes = []
+    if len(swept.axes) > 2:
+        notes.append("With more than two noise axes, this is a slice.")
+    if not swept.is_game:
+        table = []
+    elif swept.summary["mixed"]:
+        table = _mixed_table(swept.summary)
+    else:
+        table = _regions_table(swept.summary["regions"])
+    return Section(f"Over noise {_setting(swept.setting)}", notes, noise_figure(swept), table)
+
+
 def _setting(setting: dict[str, Any]) -> str:
     return " ".join(f"[{name} = {value}]" for name, value in setting.items())
 
@@ -68,13 +78,15 @@ def _setting(setting: dict[str, Any]) -> str:
 def _verdict(game: dict[str, Any]) -> str:
     within = f"within a regret of {max(game['tolerance']):.1e} per day"
     if not game["regions"]:
-        mixed = game["mixed"] and f" A mixed one has regret {max(game['mixed']['regret']):.0e}."
-        return f"No pure equilibrium {within}.{mixed or ''}"
-    truthful = np.mean([home["cost"] for home in game["truthful"]["homes"]])
+        verdict = f"No pure equilibrium {within}."
+        if game["mixed"]:
+            verdict += f" A mixed one has regret {max(game['mixed']['regret']):.0e}."
+        return verdict
+    truthful_cost = np.mean([home["cost"] for home in game["truthful"]["homes"]])
+    cheapest_cost = game["regions"][0]["cheapest"]["mean_cost"]
     verdict = (
         f"{counted(game['region_count'], 'region')} of pure equilibria {within}. Mean cost per "
-        f"day: {truthful:.2f} truthful, {game['regions'][0]['cheapest']['mean_cost']:.2f} at the "
-        "cheapest."
+        f"day: {truthful_cost:.2f} truthful, {cheapest_cost:.2f} at the cheapest."
     )
     if game["price_of_anarchy"] is not None:
         verdict += (
@@ -86,25 +98,25 @@ def _verdict(game: dict[str, Any]) -> str:
     return verdict
 
 
-def _regions(game: dict[str, Any]) -> list[list[str]]:
-    if game["mixed"]:
-        return [["Home", "Strategy", "Probability"]] + [
-            [
-                home,
-                _setting({k: v for k, v in s.items() if k != "probability"}),
-                f"{s['probability']:.3f}",
-            ]
-            for home, strategies in zip(game["players"], game["mixed"]["strategies"], strict=True)
-            for s in strategies
-        ]
-    rows = [
-        [
-            f"{region['profiles']:,}",
-            *(f"{low:.4g} to {high:.4g}" for low, high in region["spans"].values()),
-            "; ".join(f"{low:.1e} to {high:.1e}" for low, high in region["regret_interval"] or []),
-            "yes" if region["on_edge"] else "no",
-        ]
-        for region in game["regions"][:REGIONS_SHOWN]
-    ]
-    spans = game["regions"][0]["spans"] if rows else []
-    return rows and [["Equilibria", *spans, "Regret, 95% over days", "On the edge"], *rows]
+def _mixed_table(game: dict[str, Any]) -> list[list[str]]:
+    table = [["Home", "Strategy", "Probability"]]
+    for home, strategies in zip(game["players"], game["mixed"]["strategies"], strict=True):
+        for strategy in strategies:
+            values = dict(strategy)
+            probability = values.pop("probability")
+            table.append([home, _setting(values), f"{probability:.3f}"])
+    return table
+
+
+def _regions_table(regions: list[dict[str, Any]]) -> list[list[str]]:
+    if not regions:
+        return []
+    span_names = list(regions[0]["spans"])
+    table = [["Equilibria", *span_names, "Regret, 95% over days", "On the edge"]]
+    for region in regions[:REGIONS_SHOWN]:
+        spans = [f"{low:.4g} to {high:.4g}" for low, high in region["spans"].values()]
+        intervals = region["regret_interval"] or []
+        regrets = "; ".join(f"{low:.1e} to {high:.1e}" for low, high in intervals)
+        on_edge = "yes" if region["on_edge"] else "no"
+        table.append([f"{region['profiles']:,}", *spans, regrets, on_edge])
+    return table

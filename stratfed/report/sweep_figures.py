@@ -7,98 +7,196 @@ import pyarrow as pa
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from stratfed.arrays import Ints
 from stratfed.meters.slots import slot_names
-from stratfed.report.style import BLUE, ORANGE, panels, plain
+from stratfed.report.style import BLUE, LONGEST_TICK, ORANGE, panels, plain
 from stratfed.studies.sweep.analysis import SweptGame
 from stratfed.studies.sweep.grid import VARIANCE, Axis, Grid
 
 MOST_PIXELS = 300
+"""Values drawn along an axis: about as many as a panel has pixels across."""
 MOST_STARS = 20
+"""More would hide the heat map."""
+MOST_PLAYERS = 2
+"""Their panels and the peak's fill the page's width."""
+LONGEST_AXIS_NAME = 40
+"""The characters that fit under a panel."""
+LOW_COST_COLOUR = "#46327e"
+"""From the dark end of the heat map's scale, where equilibria tend to lie."""
+HATCH = "////"
 QUANTITIES = {"mean_cost": "Mean cost per day", "realised_peak_kw": "Realised peak (kW)"}
 TRUTH: dict[str, Any] = {"marker": "o", "ms": 8, "mfc": "white", "mec": "black", "label": "Truth"}
 STAR: dict[str, Any] = {"marker": "*", "ms": 14, "mfc": ORANGE, "mec": "black", "mew": 0.7}
 
 
 def quantity(column: str) -> str:
-    return QUANTITIES.get(column) or f"Home {plain(column.removeprefix('cost_'))}: cost per day"
+    """The label for a column of the table: one of QUANTITIES, or else a home's cost."""
+    if column in QUANTITIES:
+        return QUANTITIES[column]
+    home = column.removeprefix("cost_")
+    return f"Home {plain(home)}: cost per day"
 
 
 def noise_figure(swept: SweptGame) -> Figure:
-    homes = [f"cost_{home}" for home in swept.player_ids[:2]] if swept.is_game else ["mean_cost"]
-    figure, axes = panels(len(homes) + 1, size=(11, 3.8))
-    for panel, column in zip(axes, [*homes, "realised_peak_kw"], strict=True):
+    """The first players' costs, or else the mean cost, and the realised peak, over the noise."""
+    if swept.is_game:
+        columns = [f"cost_{home}" for home in swept.player_ids[:MOST_PLAYERS]]
+    else:
+        columns = ["mean_cost"]
+    columns.append("realised_peak_kw")
+    figure, axes = panels(len(columns), size=(11, 3.8))
+    for panel, column in zip(axes, columns, strict=True):
         draw_noise(panel, swept, column)
     add_key(figure, axes[0])
     return figure
 
 
 def add_key(figure: Figure, panel: Axes) -> None:
+    """Put one panel's labels, if it has any, in a key above the figure."""
     handles, labels = panel.get_legend_handles_labels()
     if handles:
         figure.legend(handles, labels, loc="outside upper center", ncols=3, frameon=False)
 
 
+class _Slice:
+    """The one or two noise axes that a panel shows. Others stay at the cheapest equilibrium.
+
+    Attributes:
+        shown: Their places among the game's axes.
+        ticks_kw: For each, the values that are drawn, ascending.
+        labels: For each, its label.
+        stars: The index of each region's cheapest equilibrium, cheapest first.
+        stars_kw: For each shown axis, the stars' values on it.
+        has_truth: Whether zero on the shown axes is in view, and is free of the scenario's noise.
+    """
+
+    def __init__(self, swept: SweptGame) -> None:
+        self.shown = _longest_axes(swept.shape)
+        regions = swept.regions[:MOST_STARS] if swept.is_game else []
+        self.stars = np.array([region[0] for region in regions], dtype=int)
+        star_places = np.unravel_index(self.stars, swept.shape)
+        held_at = self.stars[0] if regions else swept.column("mean_cost").argmin()
+
+        self._cut: list[Any] = list(np.unravel_index(held_at, swept.shape))
+        self._places = []
+        self.ticks_kw = []
+        self.stars_kw = []
+        self.labels = []
+        for number in self.shown:
+            axis = swept.axes[number]
+            places = _drawn_places(axis)
+            self._cut[number] = slice(None)
+            self._places.append(places)
+            self.ticks_kw.append(axis.column[places])
+            self.stars_kw.append(axis.column[star_places[number]])
+            self.labels.append(_noise_label(swept, axis))
+
+        spans_zero = all(ticks.min() <= 0 <= ticks.max() for ticks in self.ticks_kw)
+        self.has_truth = spans_zero and not swept.game.scenario_noise.any()
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        """From one dimension per noise axis to one per shown axis, at its ticks."""
+        on_shown_axes = values[tuple(self._cut)]
+        return on_shown_axes[np.ix_(*self._places)]
+
+
+def _longest_axes(shape: tuple[int, ...]) -> list[int]:
+    """The two longest that have more than one value, in order; failing any, the first."""
+    longest_first = sorted(range(len(shape)), key=lambda number: shape[number], reverse=True)
+    varying = [number for number in longest_first[:2] if shape[number] > 1]
+    return sorted(varying) or [0]
+
+
+def _drawn_places(axis: Axis) -> Ints:
+    """The places of at most MOST_PIXELS of an axis's values, evenly spread and ascending."""
+    ascending = np.argsort(axis.column)
+    ranks = np.linspace(0, len(ascending) - 1, MOST_PIXELS).round().astype(int)
+    return ascending[np.unique(ranks)]
+
+
 def draw_noise(panel: Axes, swept: SweptGame, column: str) -> None:
     """A heat map over two axes, or a line over one. Others stay at the cheapest equilibrium."""
-    shown = sorted(np.argsort([-size for size in swept.shape], kind="stable")[:2])
-    shown = [n for n in shown if swept.shape[n] > 1] or [0]
-    best = [region[0] for region in swept.regions[:MOST_STARS]] if swept.is_game else []
-    centre = np.unravel_index(best[0] if best else swept.column("mean_cost").argmin(), swept.shape)
-    orders = [np.argsort(swept.axes[n].column) for n in shown]
-    orders = [
-        o[np.unique(np.linspace(0, len(o) - 1, MOST_PIXELS).round().astype(int))] for o in orders
-    ]
-    cut = tuple(slice(None) if n in shown else place for n, place in enumerate(centre))
-    ticks = [swept.axes[n].column[order] for n, order in zip(shown, orders, strict=True)]
-    values = swept.column(column)[cut][np.ix_(*orders)]
-    stars = np.unravel_index(np.array(best, dtype=int), swept.shape)
-    marks = [swept.axes[n].column[stars[n]] for n in shown]
-    labels = [_noise_label(swept, swept.axes[n]) for n in shown]
-    has_truth = all(t.min() <= 0 <= t.max() for t in ticks) and not swept.game.scenario_noise.any()
-    if len(shown) == 1:
-        panel.plot(ticks[0], values, color=BLUE)
-        panel.set(xlabel=labels[0], ylabel=quantity(column))
-        marks.append(swept.column(column)[stars])
-        truth = 0, np.interp(0, ticks[0], values)
+    view = _Slice(swept)
+    if len(view.shown) == 1:
+        _draw_line(panel, swept, view, column)
     else:
-        mesh = panel.pcolormesh(*ticks, values.T, cmap="viridis", rasterized=True)
-        panel.figure.colorbar(mesh, ax=panel, label=quantity(column))
-        panel.set(xlabel=labels[0], ylabel=labels[1])
-        if best:
-            stable = swept.stable[cut][np.ix_(*orders)].T
-            panel.contourf(*ticks, stable, [0.5, 1], colors="none", hatches=["////"]).set_edgecolor(
-                "white"
-            )
-            panel.fill([], [], fc="#46327e", ec="white", hatch="////", label="Equilibria")
-        truth = 0, 0
-    if has_truth:
-        panel.plot(*truth, ls="", clip_on=False, **TRUTH)
-    if best:
-        panel.plot(*marks, ls="", clip_on=False, label="A region's cheapest", **STAR)
+        _draw_heat_map(panel, swept, view, column)
+
+
+def _draw_line(panel: Axes, swept: SweptGame, view: _Slice, column: str) -> None:
+    (ticks_kw,) = view.ticks_kw
+    (stars_kw,) = view.stars_kw
+    (label,) = view.labels
+    values = view.of(swept.column(column))
+    panel.plot(ticks_kw, values, color=BLUE)
+    panel.set(xlabel=label, ylabel=quantity(column))
+    if view.has_truth:
+        _mark_truth(panel, height=float(np.interp(0, ticks_kw, values)))
+    if len(view.stars):
+        _mark_stars(panel, stars_kw, swept.column(column).flat[view.stars])
+
+
+def _draw_heat_map(panel: Axes, swept: SweptGame, view: _Slice, column: str) -> None:
+    x_kw, y_kw = view.ticks_kw
+    x_label, y_label = view.labels
+    values = view.of(swept.column(column)).T  # Matplotlib takes (y, x)
+    mesh = panel.pcolormesh(x_kw, y_kw, values, cmap="viridis", rasterized=True)
+    panel.figure.colorbar(mesh, ax=panel, label=quantity(column))
+    panel.set(xlabel=x_label, ylabel=y_label)
+    if len(view.stars):
+        _hatch_equilibria(panel, x_kw, y_kw, view.of(swept.stable).T)
+    if view.has_truth:
+        _mark_truth(panel, height=0)
+    if len(view.stars):
+        _mark_stars(panel, *view.stars_kw)
+
+
+def _hatch_equilibria(panel: Axes, x_kw: np.ndarray, y_kw: np.ndarray, stable: np.ndarray) -> None:
+    # Matplotlib reads the flags as 0 and 1, so the outline runs half way between profiles.
+    hatching = panel.contourf(x_kw, y_kw, stable, levels=[0.5, 1], colors="none", hatches=[HATCH])
+    hatching.set_edgecolor("white")
+    # Contours get no entry in the key, so an empty patch stands in.
+    panel.fill([], [], fc=LOW_COST_COLOUR, ec="white", hatch=HATCH, label="Equilibria")
+
+
+def _mark_truth(panel: Axes, height: float) -> None:
+    panel.plot(0, height, ls="", clip_on=False, **TRUTH)
+
+
+def _mark_stars(panel: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    panel.plot(x, y, ls="", clip_on=False, label="A region's cheapest", **STAR)
 
 
 def scenario_figure(grid: Grid, table: pa.Table, axis: Axis) -> Figure:
     """Lines along one axis: the mean over the other axes, and their range."""
-    figure, axes = panels(2)
+    figure, axes = panels(len(QUANTITIES))
     number = [other.name for other in grid.axes].index(axis.name)
-    order = np.argsort(axis.column) if axis.is_numeric else np.arange(len(axis.column))
-    places = axis.column[order] if axis.is_numeric else order
-    series = (
-        {"": "Scenario's noise", "solved_": "After best responses"}
-        if grid.solves
-        else {"": "Mean over the grid"}
-    )
+    if axis.is_numeric:
+        order = np.argsort(axis.column)
+        positions = axis.column[order]
+    else:
+        order = np.arange(len(axis.column))
+        positions = order
+
+    def draw(panel: Axes, column: str, colour: str, label: str) -> None:
+        on_grid = table[column].to_numpy().reshape(grid.shape)
+        this_axis_first = np.moveaxis(on_grid, number, 0)
+        values = this_axis_first.reshape(len(order), -1)[order]  # (this axis, all the others)
+        panel.plot(positions, values.mean(axis=1), "o-", ms=4, color=colour, label=label)
+        panel.fill_between(
+            positions, values.min(axis=1), values.max(axis=1), color=colour, alpha=0.15, lw=0
+        )
+
     for panel, column in zip(axes, QUANTITIES, strict=True):
-        for colour, (prefix, label) in zip((BLUE, ORANGE), series.items(), strict=False):
-            values = table[prefix + column].to_numpy().reshape(grid.shape)
-            values = np.moveaxis(values, number, 0).reshape(len(order), -1)[order]
-            panel.plot(places, values.mean(axis=1), "o-", ms=4, color=colour, label=label)
-            panel.fill_between(
-                places, values.min(axis=1), values.max(axis=1), color=colour, alpha=0.15, lw=0
-            )
-        panel.set(xlabel=plain(axis.name, 40), ylabel=quantity(column))
+        if grid.solves:
+            draw(panel, column, BLUE, "Scenario's noise")
+            draw(panel, f"solved_{column}", ORANGE, "After best responses")
+        else:
+            draw(panel, column, BLUE, "Mean over the grid")
+        panel.set(xlabel=plain(axis.name, LONGEST_AXIS_NAME), ylabel=quantity(column))
         if not axis.is_numeric:
-            panel.set_xticks(places, [plain(text, 14) for text in axis.column], rotation=20)
+            names = [plain(text, LONGEST_TICK) for text in axis.column]
+            panel.set_xticks(positions, names, rotation=20)
     add_key(figure, axes[0])
     return figure
 

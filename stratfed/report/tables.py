@@ -10,22 +10,33 @@ from stratfed.arrays import Dates, Flags, Floats
 from stratfed.meters.slots import slot_names
 
 HOMES_PER_BATCH = 64
+"""Rows are written a few homes at a time, so that a large feeder is never copied whole."""
+DECIMALS = 9
+"""Of a kW: further digits are rounding error."""
+FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def inert(text: str) -> str:
     """Text that no spreadsheet takes for a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    if text.lstrip().startswith(FORMULA_STARTS):
+        return f"'{text}"
+    return text
 
 
 def write_schedules(
     path: Path, ids: list[str], dates: Dates, present: Flags, charging_kw: Floats
 ) -> None:
-    """One row per home and played day, in kW."""
+    """One row per home and played day, in kW.
+
+    `dates` is (days,), `present` is (homes, days), and `charging_kw` is (homes, days, slots).
+    """
     slots = [(f"{name} kW", pa.float64()) for name in slot_names(charging_kw.shape[-1])]
     schema = pa.schema([("home", pa.string()), ("date", pa.date32()), *slots])
     names = pa.array(map(inert, ids))
     with csv.CSVWriter(path, schema) as writer:
         for start in range(0, len(ids), HOMES_PER_BATCH):
-            home, day = np.nonzero(present[start : start + HOMES_PER_BATCH])
-            values = charging_kw[start + home, day].round(9)
-            writer.write(pa.table([names.take(start + home), dates[day], *values.T], schema=schema))
+            homes_in_batch, days = np.nonzero(present[start : start + HOMES_PER_BATCH])
+            homes = start + homes_in_batch
+            rows_kw = charging_kw[homes, days].round(DECIMALS)
+            columns = [names.take(homes), dates[days], *rows_kw.T]
+            writer.write(pa.table(columns, schema=schema))

@@ -6,27 +6,48 @@ from stratfed.scenario import Scenario
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
+    """Such as "1 home" or "1,200 homes"."""
+    if count == 1:
+        return f"{count} {noun}"
+    return f"{count:,} {noun}s"
 
 
 def setting(scenario: Scenario, homes: int, days: int, deployed: bool = False) -> str:
+    """Say which homes played how many days, and under which model and centre."""
     path = scenario.data.path
-    aggregator = Path(scenario.centre.aggregator).name
-    kind = "deployed home" if deployed else "home" if path else "synthetic home"
-    who = counted(homes, kind) + (f" from {path.name}" if path else "")
+    if deployed:
+        who = counted(homes, "deployed home")
+    elif path:
+        who = counted(homes, "home")
+    else:
+        who = counted(homes, "synthetic home")
+    if path:
+        who += f" from {path.name}"
     day = "held-out day" if scenario.data.held_out else "day"
-    return (
+    text = (
         f"{who}, {counted(days, day)} played, {counted(scenario.data.slots, 'slot')}, "
         f"{counted(scenario.model.clusters, 'cluster')}, {scenario.centre.scope} scope."
-        + (f" Aggregator: {aggregator}." if aggregator != "fedavg" else "")
-        + (f" Money is in {scenario.clients.currency}." if scenario.clients.currency else "")
     )
+    aggregator = Path(scenario.centre.aggregator).name  # a user's own is a path
+    if aggregator != "fedavg":
+        text += f" Aggregator: {aggregator}."
+    if scenario.clients.currency:
+        text += f" Money is in {scenario.clients.currency}."
+    return text
 
 
 def change(before: float, after: float) -> str:
-    return f" ({(after - before) / abs(before):+.1%})" if before else ""
+    """A relative change to put after a number, such as " (-12.5%)"; nothing if from zero."""
+    if before == 0:
+        return ""
+    return f" ({(after - before) / abs(before):+.1%})"
 
 
 def aligned(table: list[list[str]]) -> list[str]:
+    """A table's rows as lines for a terminal, padded so that the columns line up."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+    lines = []
+    for row in table:
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    return lines
