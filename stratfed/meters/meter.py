@@ -5,14 +5,21 @@ from dataclasses import dataclass, field
 
 from stratfed.arrays import Dates, Floats
 
+# Why a day is left out: the keys of `Meter.left_out`.
+INCOMPLETE = "incomplete"
+ALL_ZERO = "all zero"
+CONFLICTING = "conflicting duplicates"
+
 
 @dataclass(frozen=True)
 class Meter:
+    """One home's load on each day that has all its readings."""
+
     id: str
     dates: Dates
-    """datetime64[D], increasing."""
+    """(days,), datetime64[D], increasing."""
     load_kw: Floats = field(repr=False)
-    """(days, slots), finite."""
+    """(days, slots): mean power in each slot, finite."""
     left_out: dict[str, int] = field(default_factory=dict)
     """Days left out, by reason."""
     layout: tuple[str, ...] = ()
@@ -22,9 +29,10 @@ class Meter:
 
 
 def data_digest(meters: list[Meter]) -> str:
-    """Of the days as they were read, so it is the same however the file was saved."""
+    """A SHA-256 of the days as they were read, so it is the same however the file was saved."""
     digest = hashlib.sha256()
     for meter in meters:
-        for part in repr(meter.id).encode(), meter.dates.tobytes(), meter.load_kw.tobytes():
-            digest.update(part)
+        digest.update(repr(meter.id).encode())
+        digest.update(meter.dates.tobytes())
+        digest.update(meter.load_kw.tobytes())
     return digest.hexdigest()
