@@ -3,95 +3,124 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from stratfed.arrays import Ints
 from stratfed.meters.files import names
-from stratfed.meters.files.table import Table
+from stratfed.meters.files.table import Distinct, Table
 from stratfed.scenario import InputError
 from stratfed.scenario.schema import MAX_HOMES, Data
 
-STATED_ABOVE = re.compile(
-    r"""(?: ^\W* (?:uom|units?(?:\ of\ measure)?) \W+ (k?wh?) \W*$
-          | \b(?:readings|values|data|consumption|usage|energy|load)
-            (?:\ are)? \ (?:in\ |\() (k?wh?)\b )""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
+# More than any meter has. They bound the number of (home, channel, unit) combinations.
+MAX_CHANNELS = 64
+MAX_UNITS = 16
 
 
-def groups(table: Table, data: Data) -> Iterator[tuple[str, str, str | None, Ints | slice]]:
-    """For each home and channel: the home's id, the channel's text, its unit, and its rows."""
-    home_column = id_column(table, data)
-    ids, key = table.distinct_or(home_column, table.file.stem)
-    if "" in ids and home_column is not None:
-        row = (key == ids.index("")).argmax()
-        raise table.cell_error(row, home_column, "no id. Fill it in, or remove the row.")
-    check_homes(len(ids), table.source)
-    channels, channel = _channels(table, data)
+@dataclass(frozen=True)
+class Group:
+    """The rows of one channel of one home."""
+
+    home: str
+    channel: str
+    """The channel column's text; empty without such a column."""
+    unit: str | None
+    """The unit that the unit or channel column states."""
+    rows: Ints | slice
+    """A slice where the table is already in order, which spares a copy."""
+
+    @property
+    def register(self) -> str:
+        """The channel's number. Numbered channels of one kind, such as CL1 and CL2, are added."""
+        if names.kind_in(self.channel) == names.CONSUMPTION:
+            return ""
+        return re.sub(r"\D", "", self.channel)
+
+
+def groups(table: Table, data: Data) -> Iterator[Group]:
+    """A group for each home, channel and unit, except those that are not electric energy."""
+    homes = _homes(table, data)
+    channels = _channels(table, data)
     unit_column = table.find_column(names.UNIT)
-    units, unit = table.distinct_or(unit_column, "")
-    shape = len(ids), len(channels), len(units)
-    if len(channels) > 64 or len(units) > 16:
+    units = table.distinct_or(unit_column, "")
+    if len(channels.texts) > MAX_CHANNELS or len(units.texts) > MAX_UNITS:
         raise table.header_error("it has too many different channels or units.")
-    if math.prod(shape[1:]) > 1:
-        key = (key * len(channels) + channel) * len(units) + unit
-    for number, rows in _rows_by(key, math.prod(shape)):
-        h, c, u = map(int, np.unravel_index(number, shape))
-        if names.UNUSED not in map(names.kind_in, (units[u], channels[c])):
-            if units[u] and unit_column is not None and not names.unit_in(units[u]):
-                raise table.cell_error((unit == u).argmax(), unit_column, "not kWh, Wh, kW or W.")
-            yield ids[h], channels[c], names.unit_in(units[u]) or names.unit_in(channels[c]), rows
+
+    # Number each row's combination as a cell of a (homes, channels, units) array.
+    shape = (len(homes.texts), len(channels.texts), len(units.texts))
+    keys = homes.codes
+    if len(channels.texts) > 1 or len(units.texts) > 1:
+        keys = (keys * len(channels.texts) + channels.codes) * len(units.texts) + units.codes
+
+    for key, rows in _rows_by_key(keys, math.prod(shape)).items():
+        home_code, channel_code, unit_code = map(int, np.unravel_index(key, shape))
+        channel = channels.texts[channel_code]
+        unit_text = units.texts[unit_code]
+        if names.UNUSED in (names.kind_in(unit_text), names.kind_in(channel)):
+            continue
+        unit = names.unit_in(unit_text)
+        if unit_column is not None and unit_text and not unit:
+            row = units.first_row_of(unit_code)
+            raise table.cell_error(row, unit_column, "not kWh, Wh, kW or W.")
+        yield Group(homes.texts[home_code], channel, unit or names.unit_in(channel), rows)
 
 
 def id_column(table: Table, data: Data) -> int | None:
+    """The column of homes' ids, if there is one."""
     return table.column_for(data.columns.home, "data.columns.home", names.HOME)
 
 
-def register_of(channel: str) -> str:
-    """Numbered channels of one kind, such as CL1 and CL2, are added."""
-    return "" if names.kind_in(channel) == names.CONSUMPTION else re.sub(r"\D", "", channel)
-
-
-def _rows_by(key: Ints, count: int) -> Iterator[tuple[int, Ints | slice]]:
-    order = None
-    if (key[1:] < key[:-1]).any():
-        order = np.argsort(key.astype(np.min_scalar_type(count)), kind="stable")
-        key = key[order]
-    edges = key.searchsorted(np.arange(count + 1, dtype=key.dtype))
-    for number in np.flatnonzero(np.diff(edges)):
-        rows = slice(edges[number], edges[number + 1])
-        yield int(number), rows if order is None else order[rows]
-
-
 def check_homes(count: int, source: object) -> None:
+    """Refuse a source with more than MAX_HOMES homes."""
     if count > MAX_HOMES:
         raise InputError(f"{source} holds {count:,} homes; the limit is {MAX_HOMES:,}. Split it.")
 
 
-def unit_of(table: Table, stated: str | None, data: Data) -> str | None:
-    """The file's word, else the scenario's. None if both are silent."""
-    above = {names.unit_in("".join(found)) for found in STATED_ABOVE.findall(table.preamble)}
-    stated = stated or (above.pop() if len(above) == 1 and not data.unit else None)
-    return agreed_unit(stated, data, table.source)
+def _homes(table: Table, data: Data) -> Distinct:
+    """Each row's home. Without a column of ids, the table is one home named after its file."""
+    column = id_column(table, data)
+    homes = table.distinct_or(column, table.file.stem)
+    if column is not None and "" in homes.texts:
+        row = homes.first_row_of(homes.texts.index(""))
+        raise table.cell_error(row, column, "no id. Fill it in, or remove the row.")
+    check_homes(len(homes.texts), table.source)
+    return homes
 
 
-def agreed_unit(stated: str | None, data: Data, source: str) -> str | None:
-    if stated and data.unit and stated != data.unit:
-        raise InputError(f"{source} is in {stated}, but data.unit is {data.unit}. Omit it.")
-    return stated or data.unit
-
-
-def _channels(table: Table, data: Data) -> tuple[list[str], Ints]:
+def _channels(table: Table, data: Data) -> Distinct:
+    """Each row's channel; the empty text if no column tells channels apart."""
+    no_channels = table.distinct_or(None, "")
     column = table.column_for(data.columns.channel, "data.columns.channel", names.CHANNEL)
-    is_certain = column is not None
-    column = column if is_certain else table.find_column(names.WEAK_CHANNEL)
-    texts, codes = table.distinct_or(column, "")
-    unknown = [code for code, text in enumerate(texts[:65]) if not names.kind_in(text)]
-    if not unknown:
-        return texts, codes
-    is_certain |= len(unknown) < len(texts[:65])
-    if column is not None and is_certain and (len(texts) > 1 or data.columns.channel):
+    has_channel_name = column is not None
+    if column is None:
+        column = table.find_column(names.WEAK_CHANNEL)
+    if column is None:
+        return no_channels
+
+    channels = table.distinct(column)
+    kinds = [names.kind_in(text) for text in channels.texts[: MAX_CHANNELS + 1]]
+    if all(kinds):
+        return channels
+    holds_channels = has_channel_name or any(kinds)
+    # One unknown text on every row tells nothing apart, unless the scenario points to it.
+    matters = len(channels.texts) > 1 or bool(data.columns.channel)
+    if holds_channels and matters:
         problem = "unknown channel. Use consumption (GC), controlled load (CL) or solar (GG)."
-        raise table.cell_error((codes == unknown[0]).argmax(), column, problem)
-    return table.distinct_or(None, "")
+        raise table.cell_error(channels.first_row_of(kinds.index(None)), column, problem)
+    return no_channels
+
+
+def _rows_by_key(keys: Ints, key_count: int) -> dict[int, Ints | slice]:
+    """The rows of each key that occurs. `keys` is (rows,), each below `key_count`."""
+    order = None
+    if (keys[1:] < keys[:-1]).any():
+        # NumPy sorts small integer types by radix, which is much faster.
+        order = np.argsort(keys.astype(np.min_scalar_type(key_count)), kind="stable")
+        keys = keys[order]
+    bounds = keys.searchsorted(np.arange(key_count + 1, dtype=keys.dtype))
+    rows_of: dict[int, Ints | slice] = {}
+    for key in np.flatnonzero(np.diff(bounds)).tolist():
+        run = slice(bounds[key], bounds[key + 1])
+        rows_of[key] = run if order is None else order[run]
+    return rows_of

@@ -3,19 +3,20 @@
 import re
 from collections.abc import Callable
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
-from stratfed.arrays import Dates, Flags
+from stratfed.arrays import Dates, Flags, Ints
 from stratfed.meters.files.table import Table
 
 MONTH_NAMES = (
     "january february march april may june july august september october november december"
 )
 MONTHS = {
-    name[:letters]: number
-    for number, name in enumerate(MONTH_NAMES.split(), 1)
-    for letters in (3, 4, len(name))
+    spelling: number
+    for number, name in enumerate(MONTH_NAMES.split(), start=1)
+    for spelling in (name, name[:3], name[:4])  # september, sep, sept
 }
 MIDNIGHT = re.compile(r"[ t](0?0:00(:00(\.0+)?)?|12:00(:00)? ?am)$")
 WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
@@ -26,70 +27,116 @@ SPELLINGS = [
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
         r"(?P<day>\d\d?)[-/ ]?(?P<month>[a-z]+)[-/ ]?(?P<year>\d{4}|\d\d)",
         r"(?P<month>[a-z]+) (?P<day>\d\d?),? (?P<year>\d{4})",
-        r"(?P<either>\d\d?)[/.](?P<other>\d\d?)[/.](?P<year>\d{4}|\d\d)",
+        r"(?P<first>\d\d?)[/.](?P<second>\d\d?)[/.](?P<year>\d{4}|\d\d)",
         # With dashes and two-digit years, the year comes first as often as last.
-        r"(?P<either>\d\d?)-(?P<other>\d\d?)-(?P<year>\d{4})",
+        r"(?P<first>\d\d?)-(?P<second>\d\d?)-(?P<year>\d{4})",
     )
 ]
+"""Where the spelling does not tell day from month, they are called `first` and `second`."""
 STAMP = r"^(?P<date>.*?)(?:,?[ t]+(?P<clock>\d\d?:\d\d.*))?$"
+"""Splits a lower-case stamp into its date and any time of day."""
+
+LIKELY_YEARS = range(1970, 2100)
+"""When guessing which column holds dates. It is narrow, since an id of 8 digits can look dated."""
+ACCEPTED_YEARS = range(1901, 2200)
+"""In a column known to hold dates. Excel writes 1900 for a time with no date."""
+TWO_DIGIT_YEARS = range(1969, 2069)
+"""What a year of two digits can mean, by the POSIX rule."""
 FIX = "Write dates as YYYY-MM-DD."
 
 
+class _BothWays(NamedTuple):
+    """A text's date if days come before months, and if months come before days."""
+
+    day_first: date | None
+    month_first: date | None
+
+
 def looks_dated(text: str) -> bool:
+    """Whether a cell starts with a likely date, in either order of day and month."""
     match = re.match(STAMP, text.lower())
-    found = _both_ways(match["date"]) if match else ()
-    return any(day and 1970 <= day.year < 2100 for day in found)
+    if match is None:
+        return False
+    return any(day and day.year in LIKELY_YEARS for day in _both_ways(match["date"]))
 
 
 def dates_of(
     texts: list[str],
-    by_row: Callable[[Flags], Flags],
+    row_codes: Callable[[], Ints],
     table: Table,
     column: int,
     order: str | None,
     key: str,
 ) -> Dates:
-    """The date of each distinct text; all decide the order together."""
-    day_first, month_first = np.array([_both_ways(text) for text in texts], dtype="M8[D]").T
-    not_day_first, not_month_first = np.isnat(day_first), np.isnat(month_first)
+    """(texts,): the date of each distinct text. All decide the order of day and month together.
 
-    def refuse(wrong: Flags, problem: str) -> None:
-        if wrong.any():
-            raise table.cell_error(by_row(wrong).argmax(), column, problem)
+    Args:
+        texts: A column's distinct dates.
+        row_codes: Gives each row's index into `texts`. It is called only to locate an error.
+        table: The table, for messages.
+        column: The column, for messages.
+        order: "day-first" or "month-first", if the scenario says.
+        key: The scenario's table that holds `date_order`, for messages.
+    """
+    parsed = [_both_ways(text) for text in texts]
+    day_first = np.array([both.day_first for both in parsed], dtype="datetime64[D]")
+    month_first = np.array([both.month_first for both in parsed], dtype="datetime64[D]")
+    not_day_first = np.isnat(day_first)
+    not_month_first = np.isnat(month_first)
 
-    refuse(not_day_first & not_month_first, f"not a date. {FIX}")
+    def first_row(is_wrong: Flags) -> int:
+        return int(is_wrong[row_codes()].argmax())
+
+    def refuse_any(is_wrong: Flags, problem: str) -> None:
+        if is_wrong.any():
+            raise table.cell_error(first_row(is_wrong), column, problem)
+
+    refuse_any(not_day_first & not_month_first, f"not a date. {FIX}")
     if order:
         dates = day_first if order == "day-first" else month_first
-        refuse(np.isnat(dates), f"this date is not {order}. Correct it, or {key}.date_order.")
+        refuse_any(np.isnat(dates), f"this date is not {order}. Correct it, or {key}.date_order.")
         return dates
+    if not_month_first.any() and not_day_first.any():
+        line = table.line_of(first_row(not_month_first))
+        refuse_any(not_day_first, f"this date is month-first, but line {line} is day-first. {FIX}")
     if not_month_first.any():
-        if not_day_first.any():
-            line = table.line_of(int(by_row(not_month_first).argmax()))
-            refuse(not_day_first, f"this date is month-first, but line {line} is day-first. {FIX}")
         return day_first
-    if not not_day_first.any():
-        fix = f'Set {key}.date_order to "day-first" or "month-first".'
-        refuse(day_first != month_first, f"the dates could be day-first or month-first. {fix}")
+    if not_day_first.any():
+        return month_first
+    fix = f'Set {key}.date_order to "day-first" or "month-first".'
+    refuse_any(day_first != month_first, f"the dates could be day-first or month-first. {fix}")
     return month_first
 
 
-def _both_ways(text: str) -> tuple[date | None, date | None]:
-    """The date if days come before months, and if months come before days."""
-    text = WEEKDAY.sub("", MIDNIGHT.sub("", text.lower()))
+def _both_ways(text: str) -> _BothWays:
+    text = MIDNIGHT.sub("", text.lower())
+    text = WEEKDAY.sub("", text)
     for spelling in SPELLINGS:
-        if match := spelling.fullmatch(text):
-            if "either" in spelling.groupindex:
-                year, either, other = match.group("year", "either", "other")
-                return _date(year, other, either), _date(year, either, other)
-            only = _date(*match.group("year", "month", "day"))
-            return only, only
-    return None, None
+        match = spelling.fullmatch(text)
+        if match is None:
+            continue
+        if "month" in spelling.groupindex:
+            only = _date(match["year"], match["month"], match["day"])
+            return _BothWays(day_first=only, month_first=only)
+        return _BothWays(
+            day_first=_date(match["year"], month=match["second"], day=match["first"]),
+            month_first=_date(match["year"], month=match["first"], day=match["second"]),
+        )
+    return _BothWays(day_first=None, month_first=None)
 
 
 def _date(year: str, month: str, day: str) -> date | None:
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    """None if there is no such date. The month may be a name."""
     try:
-        found = date(century + int(year), MONTHS.get(month) or int(month), int(day))
-        return found if 1900 < found.year < 2200 else None
+        month_number = MONTHS.get(month) or int(month)
+        found = date(_full_year(year), month_number, int(day))
     except ValueError:
         return None
+    return found if found.year in ACCEPTED_YEARS else None
+
+
+def _full_year(year: str) -> int:
+    if len(year) == len("YYYY"):
+        return int(year)
+    this_century = 2000 + int(year)
+    return this_century if this_century in TWO_DIGIT_YEARS else 1900 + int(year)

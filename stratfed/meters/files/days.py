@@ -6,15 +6,24 @@ from functools import reduce
 
 import numpy as np
 
-from stratfed.arrays import Dates, Floats
+from stratfed.arrays import Dates, Flags, Floats
 from stratfed.meters.files import names
-from stratfed.meters.meter import Meter
+from stratfed.meters.meter import ALL_ZERO, CONFLICTING, INCOMPLETE, Meter
 from stratfed.scenario import InputError
 from stratfed.scenario.schema import MAX_DAYS, Data
 
+KEY_OF_KIND = {names.CONTROLLED: "controlled_load", names.SOLAR: "net_of_solar"}
+"""The key of `data` that asks for each optional kind of channel."""
+ROUNDING_TOLERANCE = 1e-12
+"""Relative. Copies of a day differ by less than this after a change of unit or of interval."""
+
 
 def _no_dates() -> Dates:
-    return np.empty(0, "M8[D]")
+    return np.empty(0, "datetime64[D]")
+
+
+def _no_load() -> Floats:
+    return np.empty((0, 1))
 
 
 @dataclass(frozen=True)
@@ -23,85 +32,160 @@ class Part:
 
     home: str
     kind: str
+    """Consumption, controlled load, solar or unused: see `names`."""
     dates: Dates
+    """(days,)."""
     load_kw: Floats = field(repr=False)
     """(days, intervals), NaN where a reading is missing."""
     layout: str
+    """How the file was understood, in words. Empty if the interval is unknown."""
     incomplete: Dates = field(default_factory=_no_dates)
+    """Other days, already known to lack a reading."""
     conflicting: Dates = field(default_factory=_no_dates)
+    """Other days, already known to have readings that disagree."""
     register: str = ""
     """Registers of one kind are added."""
 
     @staticmethod
     def unused(home: str, channel: str, kind: str) -> "Part":
-        key = {names.CONTROLLED: "data.controlled_load", names.SOLAR: "data.net_of_solar"}.get(kind)
-        said = f"{channel} is not used" + (f" ({kind}: see {key})" if key else "")
-        return Part(home, names.UNUSED, _no_dates(), np.empty((0, 1)), said)
+        """A part with no days, which only records that a channel was passed over."""
+        layout = f"{channel} is not used"
+        if kind in KEY_OF_KIND:
+            layout += f" ({kind}: see data.{KEY_OF_KIND[kind]})"
+        return Part(home, names.UNUSED, _no_dates(), _no_load(), layout)
+
+
+@dataclass(frozen=True)
+class _Channel:
+    """All the complete days of one register, once each and in order."""
+
+    kind: str
+    dates: Dates
+    load_kw: Floats = field(repr=False)
+    """(days, intervals)."""
+    conflicting: Dates
+    """The days whose rows disagree."""
+
+    def load_kw_on(self, dates: Dates) -> Floats:
+        """(days, intervals) on some of the channel's dates."""
+        if len(dates) == len(self.dates):
+            return self.load_kw
+        return self.load_kw[self.dates.searchsorted(dates)]
+
+
+@dataclass(frozen=True)
+class _NetLoad:
+    load_kw: Floats = field(repr=False)
+    """(days, intervals)."""
+    has_consumption: Flags
+    """(days,): False where every reading of consumption is zero."""
 
 
 def is_wanted(kind: str, data: Data) -> bool:
-    chosen = {names.CONTROLLED: data.controlled_load, names.SOLAR: data.net_of_solar}
-    return kind == names.CONSUMPTION or chosen.get(kind, False)
+    """Whether the scenario counts this kind of channel in a home's load."""
+    if kind in KEY_OF_KIND:
+        return getattr(data, KEY_OF_KIND[kind])
+    return kind == names.CONSUMPTION
 
 
 def complete_days(home: str, parts: list[Part], source: object) -> Meter:
-    """Channels are matched by date. A day that is left out counts once, under one reason."""
+    """One home's meter, at the shortest interval that all its parts can be averaged to.
+
+    Channels are matched by date. A day that is left out counts once, under one reason.
+    """
     layout = tuple(dict.fromkeys(part.layout for part in parts if part.layout))
-    channels: dict[tuple[str, str], list[Part]] = {}
-    for part in parts:
-        channels.setdefault((part.kind, part.register), []).append(part)
-    channels.pop((names.UNUSED, ""), None)
-    if not (main := [p for p in parts if p.kind == names.CONSUMPTION]):
-        return Meter(home, _no_dates(), np.empty((0, 1)), {}, layout)
-    seen = np.unique(
-        np.concatenate([d for p in main for d in (p.dates, p.incomplete, p.conflicting)])
-    )
+    consumption = [part for part in parts if part.kind == names.CONSUMPTION]
+    if not consumption:
+        return Meter(home, _no_dates(), _no_load(), layout=layout)
+    seen = _dates_seen(consumption)
     if len(seen) > MAX_DAYS:
         raise InputError(f"{source}: home {home!r} has over {MAX_DAYS:,} days, the limit.")
-    widths = [p.load_kw.shape[1] for own in channels.values() for p in own if p.layout]
-    merged = {key: _one_row_a_day(own, math.gcd(*widths) or 1) for key, own in channels.items()}
-    conflicting = np.intersect1d(seen, np.concatenate([own[2] for own in merged.values()]))
-    dates = reduce(np.intersect1d, (own[0] for own in merged.values()))
-    load_kw, used = None, np.zeros(len(dates), bool)
-    for (kind, _), (own_dates, own_kw, _) in merged.items():
-        own_kw = own_kw if len(own_dates) == len(dates) else own_kw[own_dates.searchsorted(dates)]
-        used |= kind == names.CONSUMPTION and own_kw.any(axis=1)
-        is_taken_off = kind == names.SOLAR and own_kw.max(initial=0) > 0  # some write it negative
-        own_kw = -own_kw if is_taken_off else own_kw
-        load_kw = own_kw if load_kw is None else load_kw + own_kw
+
+    channels = _channels([part for part in parts if part.kind != names.UNUSED])
+    dates = reduce(np.intersect1d, [channel.dates for channel in channels])
+    conflicting_anywhere = np.concatenate([channel.conflicting for channel in channels])
+    conflicting = np.intersect1d(seen, conflicting_anywhere)
+    net = _net_load(channels, dates)
+
     counts = {
-        "incomplete": len(seen) - len(dates) - len(conflicting),
-        "all zero": int(np.count_nonzero(~used)),
-        "conflicting duplicates": len(conflicting),
+        INCOMPLETE: len(seen) - len(dates) - len(conflicting),
+        ALL_ZERO: int(np.count_nonzero(~net.has_consumption)),
+        CONFLICTING: len(conflicting),
     }
     left_out = {reason: count for reason, count in counts.items() if count}
-    kept = np.asarray(load_kw) if used.all() else np.asarray(load_kw)[used]
-    return Meter(home, dates[used], np.require(kept, requirements=["C", "W"]), left_out, layout)
+    load_kw = net.load_kw
+    if not net.has_consumption.all():
+        dates = dates[net.has_consumption]
+        load_kw = load_kw[net.has_consumption]
+    load_kw = np.require(load_kw, requirements=["C_CONTIGUOUS", "WRITEABLE"])
+    return Meter(home, dates, load_kw, left_out, layout)
 
 
-def _one_row_a_day(parts: list[Part], width: int) -> tuple[Dates, Floats, Dates]:
-    """The complete days, their readings, and the days whose rows disagree."""
+def _dates_seen(parts: list[Part]) -> Dates:
+    """Every date that the parts mention, usable or not."""
+    mentioned = []
+    for part in parts:
+        mentioned += [part.dates, part.incomplete, part.conflicting]
+    return np.unique(np.concatenate(mentioned))
+
+
+def _channels(parts: list[Part]) -> list[_Channel]:
+    """One channel for each kind and register, all with the same number of intervals."""
+    known_intervals = [part.load_kw.shape[1] for part in parts if part.layout]
+    intervals = math.gcd(*known_intervals) if known_intervals else 1
+    by_register: dict[tuple[str, str], list[Part]] = {}
+    for part in parts:
+        by_register.setdefault((part.kind, part.register), []).append(part)
+    return [_one_row_a_day(own, intervals) for own in by_register.values()]
+
+
+def _net_load(channels: list[_Channel], dates: Dates) -> _NetLoad:
+    """Consumption plus controlled load less solar, on dates that every channel has."""
+    total_kw = None
+    has_consumption = np.zeros(len(dates), bool)
+    for channel in channels:
+        own_kw = channel.load_kw_on(dates)
+        if channel.kind == names.CONSUMPTION:
+            has_consumption |= own_kw.any(axis=1)
+        # Some files write solar as negative already.
+        if channel.kind == names.SOLAR and own_kw.max(initial=0) > 0:
+            own_kw = -own_kw
+        total_kw = own_kw if total_kw is None else total_kw + own_kw
+    return _NetLoad(np.asarray(total_kw), has_consumption)
+
+
+def _one_row_a_day(parts: list[Part], intervals: int) -> _Channel:
+    """Join the parts of one register, and drop repeated, incomplete and conflicting days."""
     dates = np.concatenate([part.dates for part in parts])
-    rows = [_coarsened(part.load_kw, width) for part in parts]
-    load_kw = np.concatenate(rows) if len(rows) > 1 else rows[0]
+    blocks = [_coarsened(part.load_kw, intervals) for part in parts]
+    load_kw = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]  # spares a copy
     conflicting = np.concatenate([part.conflicting for part in parts])
-    if (dates[1:] <= dates[:-1]).any():
+
+    is_increasing = (dates[1:] > dates[:-1]).all()
+    if not is_increasing:
         order = np.argsort(dates, kind="stable")
-        dates, load_kw = dates[order], load_kw[order]
-        again = np.flatnonzero(dates[1:] == dates[:-1]) + 1
-        same = np.isclose(load_kw[again], load_kw[again - 1], 1e-12, 0, equal_nan=True).all(axis=1)
-        conflicting = np.append(conflicting, dates[again[~same]])
-        dates, load_kw = np.delete(dates, again), np.delete(load_kw, again, axis=0)
-    good = ~np.isnan(load_kw).any(axis=1) & ~np.isin(dates, conflicting)
-    return (
-        (dates, load_kw, conflicting) if good.all() else (dates[good], load_kw[good], conflicting)
-    )
+        dates = dates[order]
+        load_kw = load_kw[order]
+        repeats = np.flatnonzero(dates[1:] == dates[:-1]) + 1
+        agrees = np.isclose(
+            load_kw[repeats], load_kw[repeats - 1], rtol=ROUNDING_TOLERANCE, atol=0, equal_nan=True
+        ).all(axis=1)
+        conflicting = np.append(conflicting, dates[repeats[~agrees]])
+        dates = np.delete(dates, repeats)
+        load_kw = np.delete(load_kw, repeats, axis=0)
+
+    is_usable = ~np.isnan(load_kw).any(axis=1) & ~np.isin(dates, conflicting)
+    if not is_usable.all():
+        dates = dates[is_usable]
+        load_kw = load_kw[is_usable]
+    return _Channel(parts[0].kind, dates, load_kw, conflicting)
 
 
-def _coarsened(load_kw: Floats, width: int) -> Floats:
-    days, own = load_kw.shape
-    if own == width:
+def _coarsened(load_kw: Floats, intervals: int) -> Floats:
+    """(days, own intervals) averaged to (days, intervals)."""
+    days, own_intervals = load_kw.shape
+    if own_intervals == intervals:
         return load_kw
-    if own < width:  # a part with no day, or with one that is incomplete
-        return np.broadcast_to(load_kw, (days, width))
-    return load_kw.reshape(days, width, own // width).mean(axis=2)
+    if own_intervals < intervals:  # a part with no day, or with one that is incomplete
+        return np.broadcast_to(load_kw, (days, intervals))
+    return load_kw.reshape(days, intervals, own_intervals // intervals).mean(axis=2)

@@ -1,12 +1,13 @@
-"""Finding the table in delimited text: its separator, its header and its rows."""
+"""From delimited text to a table. Arrow reads the rows; Python's slower reader locates errors."""
 
 import codecs
 import csv
 import io
-import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,23 +16,64 @@ import pyarrow.csv
 
 from stratfed.arrays import Ints
 from stratfed.meters.files import names
-from stratfed.meters.files.dates import looks_dated
 from stratfed.meters.files.day_rows import has_this_shape
-from stratfed.meters.files.table import Table, plain_name
+from stratfed.meters.files.header import LINES_NEEDED, Header, find_header
+from stratfed.meters.files.table import Table
 from stratfed.scenario import InputError
 
-SEPARATORS = ",;\t|"
-MAX_HEADER_LINE = 100
 HEAD_BYTES = 400_000
-CODED = pa.dictionary(pa.int32(), pa.string())
-NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
+"""How much of a file is searched for its header: some 3 kB for each of LINES_NEEDED lines."""
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+"""Ids and dates repeat, so each distinct text is stored once."""
+
+# How much text Arrow gives a thread at a time. Each block repeats the distinct ids and stamps,
+# which are most of a narrow table, so its blocks are larger.
+NARROW_BLOCK_BYTES = 2**24
+WIDE_BLOCK_BYTES = 2**22
+WIDE_COLUMNS = 8
+
 NO_HEADER = (
     "no header found above dated rows. Give one row per reading (home,start,kWh) or per day "
     "(home,date,00:00,00:30,...), or NEM12."
 )
 
 
+class _Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The text below a header."""
+
+    content: memoryview = field(repr=False)
+    source: str
+    header: Header
+    has_quotes: bool
+
+    def records(self) -> Iterator[_Record]:
+        """Every row, even empty ones, with the line on which it starts."""
+        text = io.StringIO(decoded(bytes(self.content), self.source), newline=None)
+        reader = csv.reader(text, delimiter=self.header.separator)
+        first_line = self.header.last_line + 1
+        line = first_line
+        try:
+            for cells in reader:
+                yield _Record(line, cells)
+                line = first_line + reader.line_num
+        except csv.Error:
+            raise _open_quote(self.source, line) from None
+
+    def line_of(self, row: int) -> int:
+        """The line of one of Arrow's rows, which are those as wide as the header."""
+        width = len(self.header.names)
+        lines = (record.line for record in self.records() if len(record.cells) == width)
+        return next(islice(lines, row, None))
+
+
 def decoded(content: bytes, source: str) -> str:
+    """The text of UTF-8 bytes, without any byte-order mark."""
     try:
         return codecs.decode(content, "utf-8-sig")
     except UnicodeDecodeError:
@@ -40,161 +82,137 @@ def decoded(content: bytes, source: str) -> str:
 
 def parse_table(content: bytes, source: str) -> Table | None:
     """The table under the first line that looks like a header, if there is one."""
-    raw = content[:HEAD_BYTES].splitlines(keepends=True)[: MAX_HEADER_LINE + 30]
-    lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in raw]
-    split = {
-        sep: [_split(line, sep) for line in lines] for sep in SEPARATORS if sep in "".join(lines)
-    }
-    for number in range(min(len(lines), MAX_HEADER_LINE)):
-        for separator, rows in split.items():
-            header, last = _with_units_row(rows, number)
-            below = list(islice(filter(any, rows[last + 1 :]), 5))
-            if _is_header(header, below):
-                above = b"".join(raw[: last + 1])
-                header = _fit_trailing_separators(header, below[0] if below else [])
-                decoded(above, source)
-                body = memoryview(content)[len(above) :]
-                quoted = b'"' in content[len(above) : HEAD_BYTES]
-                return _table(body, source, header, lines[:last], separator, quoted)
-    return None
+    raw_lines = content[:HEAD_BYTES].splitlines(keepends=True)[:LINES_NEEDED]
+    lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in raw_lines]
+    header = find_header(lines)
+    if header is None:
+        return None
+    head = b"".join(raw_lines[: header.last_line])
+    decoded(head, source)  # refuses a header that is not UTF-8
+    body = _Body(
+        content=memoryview(content)[len(head) :],
+        source=source,
+        header=header,
+        has_quotes=b'"' in content[len(head) : HEAD_BYTES],
+    )
+    return _table(body, preamble="\n".join(lines[: header.last_line - 1]))
 
 
-def _with_units_row(rows: list[list[str]], number: int) -> tuple[list[str], int]:
-    """A header with any row of units under it joined on, and the last of their lines."""
-    header, under = rows[number], rows[number + 1] if number + 1 < len(rows) else []
-    cells = [cell for cell in under if cell]
-    if len(under) != len(header) or not cells or not all(map(names.unit_in, cells)):
-        return header, number
-    return [f"{name} {unit}".strip() for name, unit in zip(header, under, strict=True)], number + 1
-
-
-def _is_header(cells: list[str], below: list[list[str]]) -> bool:
-    """Words, above rows that have a date in one column and a number in another."""
-    if has_this_shape(cells) and "date" in map(plain_name, cells):
-        return True
-    if sum(map(bool, cells)) < 2 or not below or any(map(looks_dated, cells)):
-        return False
-    if any(re.fullmatch(r"[+-]?\d*[.,]\d+", cell) for cell in cells):  # a reading, not a name
-        return False
-    dated = [{n for n, cell in enumerate(row) if looks_dated(cell)} for row in below[:2]]
-    shared = set.intersection(*dated)
-    numbers = (NUMBER.fullmatch(c) for row in below for n, c in enumerate(row) if n not in shared)
-    return bool(shared) and any(cells[n : n + 1] for n in shared) and any(numbers)
-
-
-def _split(line: str, separator: str) -> list[str]:
+def _table(body: _Body, preamble: str) -> Table:
     try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        return [cell.strip() for cell in cells]
-    except csv.Error:
-        return []
-
-
-def _table(
-    body: memoryview, source: str, header: list[str], above: list[str], separator: str, quoted: bool
-) -> Table:
-    width, header_line = len(header), len(above) + 1
-
-    def records() -> Iterator[tuple[int, list[str]]]:
-        text = io.StringIO(decoded(bytes(body), source), newline=None)
-        reader, line = csv.reader(text, delimiter=separator), header_line + 1
-        try:
-            for record in reader:
-                yield line, record
-                line = header_line + reader.line_num + 1
-        except csv.Error:
-            raise _open_quote(source, line) from None
-
-    def line_of(row: int) -> int:
-        lines = (line for line, record in records() if len(record) == width)
-        return next(islice(lines, row, None))
-
-    by_day = has_this_shape(header)
-    readings = [names.minute_of(n) is not None if by_day else names.is_value(n) for n in header]
-    try:
-        cells = _cells(body, separator, quoted, readings)
+        cells = _cells(body)
     except pa.ArrowInvalid:
         # Arrow's own message quotes the row, readings and all.
-        raise _misshapen(records(), source, width) from None
-    # Left open in the last column, a quote swallows the rows below and breaks no row's width.
-    texts = (getattr(chunk, "dictionary", chunk) for chunk in cells[-1].chunks)
-    if cells[-1].type != pa.float64() and any(
-        pc.any(pc.match_substring(t, "\n")).as_py() for t in texts
-    ):
-        swallowing = pc.index(pc.match_substring(cells[-1].cast(pa.string()), "\n"), True).as_py()
-        raise _open_quote(source, line_of(swallowing))
-    filled = _filled_rows(cells)
-    if not len(filled):
-        raise InputError(f"{source} has a header but no rows. Export the readings again.")
-    if len(filled) < len(cells):
-        cells = cells.take(filled)  # decoded, since the empty rows' texts are still in the codes
-        cells = pa.table(
-            [c.cast(pa.string()) if c.type == CODED else c for c in cells], cells.column_names
-        )
-    preamble = "\n".join(above)
+        raise _misshapen(body) from None
+    _check_last_quote_closed(cells, body)
+
+    filled_rows = _filled_rows(cells)
+    if not len(filled_rows):
+        raise InputError(f"{body.source} has a header but no rows. Export the readings again.")
+    if len(filled_rows) < len(cells):
+        cells = _without_codes(cells.take(filled_rows))
     return Table(
-        source, header, header_line, cells, lambda row: line_of(int(filled[row])), preamble
+        source=body.source,
+        header=body.header.names,
+        header_line=body.header.last_line,
+        cells=cells,
+        line_of=lambda row: body.line_of(int(filled_rows[row])),
+        preamble=preamble,
     )
 
 
-def _fit_trailing_separators(header: list[str], first_row: list[str]) -> list[str]:
-    """Some exports end the header with a separator but not the rows, or the reverse."""
-    shared = min(len(header), len(first_row))
-    if not any(first_row) or any(header[shared:] + first_row[shared:]):
-        return header
-    return header[:shared] + first_row[shared:]
-
-
-def _cells(body: memoryview, separator: str, quoted: bool, readings: list[bool]) -> pa.Table:
+def _cells(body: _Body) -> pa.Table:
     """Tidy readings are parsed straight to numbers, which is faster. Otherwise all stays text."""
-
-    def read(reading: pa.DataType) -> pa.Table:
-        types = {
-            str(column): reading if is_one else CODED for column, is_one in enumerate(readings)
-        }
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(body or b"\n"),
-            pyarrow.csv.ReadOptions(
-                column_names=list(types), block_size=2**24 if len(types) < 8 else 2**22
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=quoted,
-                invalid_row_handler=lambda row: (
-                    "error" if row.text.replace(separator, "").strip() else "skip"
-                ),
-            ),
-            pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "Null"]),
-        )
-
-    if separator == ",":  # beside other separators, a point may group thousands
+    if body.header.separator == ",":  # beside other separators, a point may group thousands
         with suppress(pa.ArrowInvalid):
-            return read(pa.float64())
-    return read(pa.string())
+            return _read_csv(body, reading_type=pa.float64())
+    return _read_csv(body, reading_type=pa.string())
+
+
+def _read_csv(body: _Body, reading_type: pa.DataType) -> pa.Table:
+    separator = body.header.separator
+    # Columns are named by position, since a header's names may repeat.
+    types = {
+        str(column): reading_type if holds_readings else CODED_TEXT
+        for column, holds_readings in enumerate(_which_hold_readings(body.header.names))
+    }
+    block_bytes = NARROW_BLOCK_BYTES if len(types) < WIDE_COLUMNS else WIDE_BLOCK_BYTES
+
+    def on_wrong_width(row: pyarrow.csv.InvalidRow) -> str:
+        is_blank = not row.text.replace(separator, "").strip()
+        return "skip" if is_blank else "error"
+
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(body.content or b"\n"),  # Arrow refuses an empty buffer
+        pyarrow.csv.ReadOptions(column_names=list(types), block_size=block_bytes),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=body.has_quotes,
+            invalid_row_handler=on_wrong_width,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "Null"]),
+    )
+
+
+def _which_hold_readings(header: list[str]) -> list[bool]:
+    if has_this_shape(header):
+        return [names.minute_of(name) is not None for name in header]
+    return [names.is_value(name) for name in header]
+
+
+def _check_last_quote_closed(cells: pa.Table, body: _Body) -> None:
+    """Left open in the last column, a quote swallows the rows below and breaks no row's width."""
+    last_column = cells.columns[-1]
+    if last_column.type == pa.float64():
+        return
+    for chunk in last_column.chunks:
+        texts = chunk.dictionary if chunk.type == CODED_TEXT else chunk
+        if pc.any(pc.match_substring(texts, "\n")).as_py():
+            has_newline = pc.match_substring(last_column.cast(pa.string()), "\n")
+            row = pc.index(has_newline, True).as_py()
+            raise _open_quote(body.source, body.line_of(row))
 
 
 def _filled_rows(cells: pa.Table) -> Ints | range:
-    if any(column.type == pa.float64() and not column.null_count for column in cells.columns):
-        return range(len(cells))
-    filled = np.zeros(len(cells), dtype=bool)
+    """The rows that hold anything."""
     for column in cells.columns:
-        if filled.all():
+        if column.type == pa.float64() and column.null_count == 0:
+            return range(len(cells))
+    is_filled = np.zeros(len(cells), dtype=bool)
+    for column in cells.columns:
+        if is_filled.all():
             break
         if column.type == pa.float64():
-            filled |= column.is_valid().to_numpy()
+            is_filled |= column.is_valid().to_numpy()
         else:
-            filled |= pc.not_equal(pc.utf8_trim_whitespace(column.cast(pa.string())), "").to_numpy()
-    return np.flatnonzero(filled)
+            texts = pc.utf8_trim_whitespace(column.cast(pa.string()))
+            is_filled |= pc.not_equal(texts, "").to_numpy()
+    return np.flatnonzero(is_filled)
 
 
-def _misshapen(records: Iterator[tuple[int, list[str]]], source: str, width: int) -> InputError:
-    for line, record in records:
-        if len(record) != width and "".join(record).strip():
+def _without_codes(cells: pa.Table) -> pa.Table:
+    """Coded columns as plain text, since their codes still list the texts of dropped rows."""
+    columns = [
+        column.cast(pa.string()) if column.type == CODED_TEXT else column
+        for column in cells.columns
+    ]
+    return pa.table(columns, cells.column_names)
+
+
+def _misshapen(body: _Body) -> InputError:
+    """The error for text that Arrow could not split into rows."""
+    width = len(body.header.names)
+    for record in body.records():
+        is_blank = not "".join(record.cells).strip()
+        if len(record.cells) != width and not is_blank:
             return InputError(
-                f"{source}, line {line}: the header has {width} cells, but this row has "
-                f"{len(record)}. Complete or remove the row; quote any cell that holds a separator."
+                f"{body.source}, line {record.line}: the header has {width} cells, but this row "
+                f"has {len(record.cells)}. Complete or remove the row; quote any cell that holds "
+                "a separator."
             )
-    return InputError(f"{source} cannot be split into rows. Check its quotes, or export it again.")
+    return InputError(
+        f"{body.source} cannot be split into rows. Check its quotes, or export it again."
+    )
 
 
 def _open_quote(source: str, line: int) -> InputError:

@@ -3,92 +3,192 @@
 Its file parser skips a short row, cuts a long one, and logs readings, so the loop is ours.
 """
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from stratfed.arrays import Floats
 from stratfed.meters.files import names
-from stratfed.meters.files.columns import agreed_unit
 from stratfed.meters.files.days import Part, is_wanted
-from stratfed.meters.files.readings import LARGEST, in_kw
+from stratfed.meters.files.readings import LARGEST
+from stratfed.meters.files.units import agreed_unit, in_kw
 from stratfed.meters.slots import MINUTES
 from stratfed.scenario import InputError
 from stratfed.scenario.schema import Data
 
-START = re.compile(rb'(?m)^"?(?:100"?([,;\t])"?nem1|200"?([,;\t]).*\n+"?300\b)', re.IGNORECASE)
+# A row's first cell gives its type of record.
+STREAM_RECORD = "200"  # names the meter and channel of the days below it
+DAY_RECORD = "300"  # the type, a date, the day's readings, and then their quality
+QUALITY_RECORD = "400"  # the quality of some intervals of the day above it
+NEM13_RECORD = "250"  # running totals, which belong to another format
+IGNORED_RECORDS = ("100", "500", "900")  # the header, business details and the end
+DATE_CELL = 1
+FIRST_READING_CELL = 2
+
 QUALITY = re.compile(r"[AEFNSV](\d\d)?", re.IGNORECASE)
+NULL_QUALITY = "N"
+"""The readings are only placeholders."""
+KIND_OF_LETTER = {"E": names.CONTROLLED, "B": names.SOLAR}
+"""By a suffix's first letter. A meter's first E channel is the exception: it is consumption."""
+
+HEAD_BYTES = 4096
+"""Enough to reach the first records, past any notes above them."""
+START = re.compile(
+    rb'^"?(?:100"?(?P<after_100>[,;\t])"?nem1|200"?(?P<after_200>[,;\t]).*\n+"?300\b)',
+    re.IGNORECASE | re.MULTILINE,
+)
+"""A header record or, as some exports omit that, a stream record above a day."""
+
+
+class _StreamKey(NamedTuple):
+    nmi: str
+    """The meter's id."""
+    suffix: str
+    """The channel, such as E1."""
+    unit_text: str
+    interval_minutes: int
+
+
+@dataclass
+class _Stream:
+    """The days of one channel of one meter."""
+
+    key: _StreamKey
+    dates: list[np.datetime64] = field(default_factory=list)
+    days: list[Floats] = field(default_factory=list, repr=False)
+    """(intervals,) each, in the stream's unit."""
+
+
+class _Parser:
+    """Sorts a file's records into streams. A record that is not valid raises a built-in error."""
+
+    def __init__(self) -> None:
+        from nemreader import nem_reader
+
+        self._nem_reader = nem_reader
+        self._current: _Stream | None = None
+        self.streams: dict[_StreamKey, _Stream] = {}
+        self.import_suffixes: dict[str, set[str]] = {}
+        """Each meter's E channels, including those that the file lists but does not hold."""
+
+    def add(self, row: list[str]) -> None:
+        if not any(row) or row[0] in IGNORED_RECORDS:
+            return
+        record = row[0]
+        if record == STREAM_RECORD:
+            self._current = self._stream_for(row)
+        elif self._current is None:
+            # Other rows above the first stream are notes.
+            if record in (DAY_RECORD, QUALITY_RECORD, NEM13_RECORD):
+                raise ValueError
+        elif record == DAY_RECORD:
+            self._add_day(self._current, row)
+        elif record == QUALITY_RECORD:
+            self._apply_quality(self._current, row)
+        else:
+            raise ValueError
+
+    def _stream_for(self, row: list[str]) -> _Stream:
+        details = self._nem_reader.parse_200_row(row)
+        suffix = details.nmi_suffix.upper()
+        listed = re.findall(r"E\w", details.nmi_configuration.upper() + suffix)
+        self.import_suffixes.setdefault(details.nmi, set()).update(listed)
+        key = _StreamKey(details.nmi, suffix, details.uom, details.interval_length)
+        return self.streams.setdefault(key, _Stream(key))
+
+    def _add_day(self, stream: _Stream, row: list[str]) -> None:
+        midnight = self._nem_reader.parse_datetime(row[DATE_CELL])
+        if not midnight:
+            raise ValueError
+        stream.dates.append(np.datetime64(midnight.date()))
+        stream.days.append(_readings(row[FIRST_READING_CELL:], stream.key.interval_minutes))
+
+    def _apply_quality(self, stream: _Stream, row: list[str]) -> None:
+        padded = [*row, "", ""]  # exports often omit the reason's code and description
+        event: Any = self._nem_reader.parse_400_row(padded, stream.key.interval_minutes)
+        if not stream.days or not QUALITY.fullmatch(event.quality_method):
+            raise ValueError
+        if event.quality_method.upper() == NULL_QUALITY:
+            # NEM12 counts intervals from 1, and includes the last.
+            stream.days[-1][event.start_interval - 1 : event.end_interval] = np.nan
 
 
 def is_nem12(content: bytes) -> bool:
-    return bool(START.search(content[:4096].removeprefix(b"\xef\xbb\xbf")))
+    """Whether a file starts like NEM12."""
+    head = content[:HEAD_BYTES].removeprefix(codecs.BOM_UTF8)
+    return bool(START.search(head))
 
 
 def read_nem12(text: str, source: str, data: Data) -> Iterator[Part]:
-    from nemreader import nem_reader
-
-    start = START.search(text[:4096].encode())
-    separator = (start[1] or start[2]).decode() if start else ","
-    rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
-    streams: dict[tuple[str, str, str, int], list[tuple[Any, np.ndarray]]] = {}
-    imports: dict[str, set[str]] = {}
-    stream: Any = None
-    days: list[tuple[Any, np.ndarray]] = []
+    """A part for each channel of each meter in the file."""
+    parser = _Parser()
+    rows = csv.reader(io.StringIO(text, newline=None), delimiter=_separator(text))
     try:
-        for row in ([cell.strip() for cell in row] for row in rows):
-            record = row[0] if row else ""
-            if record == "200":
-                stream = nem_reader.parse_200_row(row)
-                key = stream.nmi, stream.nmi_suffix.upper(), stream.uom, stream.interval_length
-                days = streams.setdefault(key, [])
-                listed = re.findall(r"E\w", stream.nmi_configuration.upper() + key[1])
-                imports.setdefault(stream.nmi, set()).update(listed)
-            elif record == "300":
-                if not (date := nem_reader.parse_datetime(row[1])):
-                    raise ValueError
-                days.append((np.datetime64(date.date()), _readings(row, stream.interval_length)))
-            elif record == "400":
-                padded = [*row, "", ""]
-                first, last, quality, *_ = nem_reader.parse_400_row(padded, stream.interval_length)
-                if not QUALITY.fullmatch(quality):
-                    raise ValueError
-                days[-1][1][first - 1 : last] *= np.nan if quality.upper() == "N" else 1
-            elif any(row) and record not in ("100", "500", "900") and (stream or record == "250"):
-                raise ValueError
+        for row in rows:
+            parser.add([cell.strip() for cell in row])
     except InputError as error:
         raise InputError(f"{source}, line {rows.line_num}: {error}") from None
     except (ValueError, IndexError, AttributeError, ZeroDivisionError, csv.Error):
         raise InputError(
             f"{source}, line {rows.line_num}: not a valid NEM12 record. Correct or remove it."
         ) from None
-    yield from _parts(streams, imports, source, data)
+    for stream in parser.streams.values():
+        kind = _kind(stream.key.suffix, parser.import_suffixes[stream.key.nmi])
+        yield _part(stream, kind, source, data)
 
 
-def _readings(row: list[str], minutes: int) -> np.ndarray:
-    count = next(n for n, cell in enumerate([*row[2:], "A"]) if QUALITY.fullmatch(cell))
-    if count * minutes != MINUTES:
+def _separator(text: str) -> str:
+    start = START.search(text[:HEAD_BYTES].encode())
+    if start is None:
+        return ","
+    return (start["after_100"] or start["after_200"]).decode()
+
+
+def _readings(cells: list[str], interval_minutes: int) -> Floats:
+    """(intervals,): a day's readings, from the cells that follow its date."""
+    count = _count_readings(cells)
+    if count * interval_minutes != MINUTES:
         raise InputError(
-            f"it has {count} readings, but its 200 record states an interval of {minutes} minutes. "
-            "Correct that record, or export the file again."
+            f"it has {count} readings, but its 200 record states an interval of "
+            f"{interval_minutes} minutes. Correct that record, or export the file again."
         )
-    values = np.array([cell.replace(",", ".") or "nan" for cell in row[2 : 2 + count]], float)
+    values = np.array([cell.replace(",", ".") or "nan" for cell in cells[:count]], float)
     if (np.abs(values) > LARGEST).any():
         raise ValueError
-    return values * np.nan if row[2 + count].upper() == "N" else values  # N: null data
+    quality = cells[count]
+    if quality.upper() == NULL_QUALITY:
+        values[:] = np.nan
+    return values
 
 
-def _parts(streams: dict, imports: dict[str, set[str]], source: str, data: Data) -> Iterator[Part]:
-    for (nmi, suffix, uom, _), days in streams.items():
-        kind = {"E": names.CONTROLLED, "B": names.SOLAR}.get(suffix[:1], names.UNUSED)
-        kind = names.CONSUMPTION if suffix == min(imports[nmi], default="") else kind
-        if not days or not is_wanted(kind, data):
-            yield Part.unused(nmi, suffix, kind)
-            continue
-        if not (unit := agreed_unit(names.unit_in(uom), data, source)):
-            raise InputError(f"{source}: channel {suffix} has no known unit. Set data.unit.")
-        dates, values = map(np.array, zip(*days, strict=True))
-        load_kw, said = in_kw(values, unit, source)
-        yield Part(nmi, kind, dates, load_kw, f"NEM12 channel {suffix}; {said}", register=suffix)
+def _count_readings(cells: list[str]) -> int:
+    """The readings run up to the quality flag."""
+    for count, cell in enumerate(cells):
+        if QUALITY.fullmatch(cell):
+            return count
+    return len(cells)
+
+
+def _kind(suffix: str, import_suffixes: set[str]) -> str:
+    if suffix == min(import_suffixes, default=""):
+        return names.CONSUMPTION
+    return KIND_OF_LETTER.get(suffix[:1], names.UNUSED)
+
+
+def _part(stream: _Stream, kind: str, source: str, data: Data) -> Part:
+    key = stream.key
+    if not stream.days or not is_wanted(kind, data):
+        return Part.unused(key.nmi, key.suffix, kind)
+    unit = agreed_unit(names.unit_in(key.unit_text), data, source)
+    if not unit:
+        raise InputError(f"{source}: channel {key.suffix} has no known unit. Set data.unit.")
+    converted = in_kw(np.array(stream.days), unit, source)
+    layout = f"NEM12 channel {key.suffix}; {converted.description}"
+    dates = np.array(stream.dates)
+    return Part(key.nmi, kind, dates, converted.load_kw, layout, register=key.suffix)

@@ -1,103 +1,105 @@
-"""From a table's cells to mean power."""
+"""From a table's cells to numbers."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stratfed.arrays import Floats
-from stratfed.meters.files.table import Table, in_threads
-from stratfed.meters.slots import MINUTES
-from stratfed.scenario import InputError
+from stratfed.meters.files.table import Table, first_row, in_threads
 
 MISSING = ["", "nan", "null", "na", "n/a", "#n/a", "none", "-"]
+"""How exports write that there is no reading, in lower case."""
 LARGEST = 1e12
-LIKELY_KW = 150
-RISING_KW = 40
-TEXT = pa.string(), pa.large_string()
+"""Far above any reading in any unit, and far below where sums of squares overflow."""
+TEXT_TYPES = (pa.string(), pa.large_string())
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 NOT_A_NUMBER = "not a finite number. Correct it, or empty the cell to leave that day out."
 
 
-def read_numbers(table: Table, columns: list[int], unit: str | None) -> list[pa.ChunkedArray]:
-    """Each column's numbers, with null or NaN where a reading is missing."""
-    texts = [column for column in columns if table.cells[column].type in TEXT]
-    _check_marks(table, texts, may_be_thousands=unit in ("W", "Wh"))
-
-    def checked(column: int) -> pa.ChunkedArray:
-        numbers = _numbers(table, column)
-        if any(abs(end or 0) > LARGEST for end in pc.min_max(numbers).as_py().values()):
-            row = pc.index(pc.greater(pc.abs(numbers), LARGEST), True).as_py()
-            raise table.cell_error(row, column, NOT_A_NUMBER)
-        return numbers
-
-    return in_threads(checked, columns)
+class _Cell(NamedTuple):
+    row: int
+    column: int
 
 
-def in_kw(values: Floats, unit: str | None, source: str) -> tuple[Floats, str]:
-    """(days, intervals) as mean power, and in words what they were."""
-    known, minutes = unit or "kWh", MINUTES // values.shape[1]
-    per_kw = {"k": 1, "W": 1000, "M": 0.001}[known[0]] * (minutes / 60 if known[-1] == "h" else 1)
-    first = values[:7]
-    rises = np.diff(first[np.isfinite(first).all(axis=1)])
-    is_rising = rises.size > 20 and rises.min() >= 0 and (rises > 0).mean() > 0.5
-    if is_rising and np.nanmean(first) > RISING_KW * per_kw:
-        raise InputError(f"{source}: its readings only rise, like a total. Export intervals.")
-    if not unit and np.count_nonzero(np.abs(values) > LIKELY_KW * per_kw) > values.size / 2:
-        raise InputError(
-            f"{source}: as kWh these readings are too large for a home. Set data.unit."
-        )
-    said = f"{known}{'' if unit else ' (assumed)'} every {minutes} minutes"
-    return np.divide(values, per_kw, order="C"), said
+def read_numbers(table: Table, columns: list[int], may_be_thousands: bool) -> list[pa.ChunkedArray]:
+    """Each column's (rows,) numbers, with null or NaN where a reading is missing.
+
+    `may_be_thousands` says that the unit is small enough for 1.234 to mean 1234.
+    """
+    text_columns = [column for column in columns if table.cells[column].type in TEXT_TYPES]
+    _check_marks(table, text_columns, may_be_thousands)
+    return in_threads(lambda column: _finite_numbers(table, column), columns)
+
+
+def _finite_numbers(table: Table, column: int) -> pa.ChunkedArray:
+    numbers = _numbers(table, column)
+    extremes = pc.min_max(numbers).as_py().values()
+    if any(extreme is not None and abs(extreme) > LARGEST for extreme in extremes):
+        is_too_large = pc.greater(pc.abs(numbers), LARGEST)
+        raise table.cell_error(pc.index(is_too_large, True).as_py(), column, NOT_A_NUMBER)
+    return numbers
 
 
 def _numbers(table: Table, column: int) -> pa.ChunkedArray:
     # Arrow's error quotes the cell, so it must not become the context of ours.
     with suppress(pa.ArrowException):
         return pc.cast(table.cells[column], pa.float64())
+
     # Meters repeat their readings, so tidying the distinct texts is much less work.
     encoded = table.cells[column].cast(pa.string()).dictionary_encode().combine_chunks()
-    texts = pc.replace_substring(pc.utf8_trim_whitespace(encoded.dictionary), ",", ".")
-    texts = pc.if_else(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING)), None, texts)
-    wrong = pc.index(pc.match_substring_regex(texts, NUMBER), False).as_py()
-    if wrong >= 0:
-        raise table.cell_error(pc.index(encoded.indices, wrong).as_py(), column, NOT_A_NUMBER)
-    return pa.chunked_array([pc.cast(texts, pa.float64()).take(encoded.indices)])
+    texts = pc.utf8_trim_whitespace(encoded.dictionary)
+    texts = pc.replace_substring(texts, ",", ".")
+    is_missing = pc.is_in(pc.ascii_lower(texts), pa.array(MISSING))
+    texts = pc.if_else(is_missing, None, texts)
+
+    wrong_code = first_row(pc.invert(pc.match_substring_regex(texts, NUMBER)))
+    if wrong_code is not None:
+        row = pc.index(encoded.indices, wrong_code).as_py()
+        raise table.cell_error(row, column, NOT_A_NUMBER)
+    distinct_numbers = pc.cast(texts, pa.float64())
+    return pa.chunked_array([distinct_numbers.take(encoded.indices)])
 
 
 def _check_marks(table: Table, columns: list[int], may_be_thousands: bool) -> None:
     """Refuse points and commas unless they can only be decimal marks."""
     comma = _first_with(table, columns, ",")
-    if comma and _first_with(table, columns, "."):
+    if comma is None:
+        if may_be_thousands:
+            _refuse_possible_thousands(table, columns, ".")
+        return
+    if _first_with(table, columns, ".") is not None:
         raise table.cell_error(
-            *comma,
+            comma.row,
+            comma.column,
             "this reading has a comma, and the file also has points in readings. "
             "Use one decimal mark, and no thousands separator.",
         )
-    if comma or may_be_thousands:
-        _refuse_possible_thousands(table, columns, "," if comma else ".")
+    _refuse_possible_thousands(table, columns, ",")
 
 
 def _refuse_possible_thousands(table: Table, columns: list[int], mark: str) -> None:
     """One reading such as 0,123 or 1,5 shows that the mark is decimal; 1,234 does not."""
-    grouped = rf"^\s*[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+\s*$"
+    grouped_in_threes = rf"^\s*[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+\s*$"
     for column in columns:
         cells = table.cells[column]
         marked = cells.filter(pc.match_substring(cells, mark))
-        if pc.all(pc.match_substring_regex(marked, grouped)).as_py() is False:
+        is_decimal = pc.invert(pc.match_substring_regex(marked, grouped_in_threes))
+        if pc.any(is_decimal).as_py():
             return
-    if place := _first_with(table, columns, mark):
+    cell = _first_with(table, columns, mark)
+    if cell is not None:
         raise table.cell_error(
-            *place,
+            cell.row,
+            cell.column,
             f"{mark!r} may be a decimal mark or a thousands separator. "
             "Remove thousands separators, or write four decimals.",
         )
 
 
-def _first_with(table: Table, columns: list[int], mark: str) -> tuple[int, int] | None:
+def _first_with(table: Table, columns: list[int], mark: str) -> _Cell | None:
     for column in columns:
-        row = pc.index(pc.match_substring(table.cells[column], mark), True).as_py()
-        if row >= 0:
-            return row, column
+        row = first_row(pc.match_substring(table.cells[column], mark))
+        if row is not None:
+            return _Cell(row, column)
     return None

@@ -2,54 +2,55 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from stratfed.arrays import Dates, Flags, Floats, Ints
-from stratfed.meters.files.clock import Change, across_change, changes_in
+from stratfed.meters.files.clock import Change, DayReadings, across_change, changes_in
+from stratfed.meters.files.intervals import usual_steps
 from stratfed.meters.slots import MINUTES
-from stratfed.scenario import InputError
 
-DAYS_OF_A_NEW_INTERVAL = 7
-"""A second interval is believed once it has lasted this long; before that it is damage."""
+EPOCH_YEAR = 1970
+"""NumPy counts years from here."""
+LONGEST_SKIP_MINUTES = 120
+"""No zone's clock skips more, so a day that lacks more than this cannot be complete."""
+STAMPS_SAMPLED = 100
+"""Enough stamps to show how a file writes them all."""
 
 
 @dataclass(frozen=True)
 class Grid:
+    """The days of one series that share one length of interval."""
+
     dates: Dates
+    """(days,): the complete days."""
     values: Floats = field(repr=False)
-    """(days, intervals)."""
+    """(days, intervals), in the file's unit."""
     incomplete: Dates
+    """Days that lack a reading."""
     conflicting: Dates
+    """Days with two different readings for one interval."""
 
 
-def usual_steps(minutes: Ints, source: str) -> list[int]:
-    """The intervals in use, the commonest first."""
-    gaps = np.diff(minutes if (minutes[1:] >= minutes[:-1]).all() else np.sort(minutes))
-    counts = np.bincount(gaps[gaps != gaps[0]].clip(max=MINUTES), minlength=MINUTES + 1)
-    counts[min(gaps[0], MINUTES)] += len(gaps) - counts.sum()
-    counts[0] = 0
-    usual = int(counts.argmax())
-    if not usual or usual == MINUTES or MINUTES % usual:
-        raise InputError(
-            f"{source}: its times are not at even intervals within a day. Export those."
-        )
-    steps = np.flatnonzero(counts * np.arange(len(counts)) > (DAYS_OF_A_NEW_INTERVAL - 1) * MINUTES)
-    return [usual, *(int(s) for s in steps if s != usual and s <= 60 and MINUTES % s == 0)]
+@dataclass(frozen=True)
+class _Readings:
+    """(readings,) each, in time order."""
+
+    day: Ints
+    """Days since 1970."""
+    minute_of_day: Ints
+    values: Floats = field(repr=False)
+
+    def only(self, rows: Flags) -> "_Readings":
+        return _Readings(self.day[rows], self.minute_of_day[rows], self.values[rows])
 
 
-def stamped_at_end(series: list[Ints], source: str, key: str) -> bool:
-    """Exports cover whole days, so their first and last stamps tell."""
-    votes = 0
-    for minutes in series:
-        step, first, last = usual_steps(minutes, source)[0], minutes.min(), minutes.max()
-        votes += sum(int(at % MINUTES == 0) for at in (first - step, last))
-        votes -= sum(int(at % MINUTES == 0) for at in (first, last + step))
-    if not votes:
-        raise InputError(
-            f'{source}: its times could mark starts or ends. Set {key}.stamps to "start" or "end".'
-        )
-    return votes > 0
+class _Placed(NamedTuple):
+    values: Floats
+    """(days, intervals), NaN where no reading fell."""
+    is_conflicting: Flags
+    """(days,)."""
 
 
 def whole_days(
@@ -58,71 +59,138 @@ def whole_days(
     source: str,
     at_end: bool,
     changes: list[Change] | str | None,
-    add: bool = True,
+    are_prices: bool = False,
 ) -> Iterator[Grid]:
-    """One grid for each interval in use. `changes` may be a time zone, or None if unknown."""
-    if minutes[0] > minutes[-1]:  # newest first; order tells the passes of a repeated hour apart
-        minutes, values = minutes[::-1], values[::-1]
+    """One grid for each length of interval in use.
+
+    Args:
+        minutes: (readings,), the stamps in minutes since 1970 on the local clock.
+        values: (readings,), NaN where one is missing.
+        source: What messages call the file.
+        at_end: Whether stamps mark the ends of intervals.
+        changes: The clock changes, or the name of their time zone, or None if they are unknown.
+        are_prices: Whether to average the two passes of a repeated hour, instead of adding them.
+    """
+    # Only their order tells the passes of a repeated hour apart, so both steps must respect it.
+    if minutes[0] > minutes[-1]:  # newest first
+        minutes = minutes[::-1]
+        values = values[::-1]
     if (minutes[1:] < minutes[:-1]).any():
         order = np.argsort(minutes, kind="stable")
-        minutes, values = minutes[order], values[order]
+        minutes = minutes[order]
+        values = values[order]
+
     steps = usual_steps(minutes, source)
-    if at_end and steps[0] > 1 and not ((minutes[:100] + 1) % steps[0]).any():
-        minutes = minutes + 1  # 00:29 for the half-hour's last minute
-    day = (minutes - at_end) // MINUTES
-    clock = minutes - day * MINUTES
+    usual_step = steps[0]
+    if at_end and _marks_last_minute(minutes, usual_step):
+        minutes = minutes + 1
+    # An interval that ends at midnight belongs to the day before.
+    day = (minutes - 1) // MINUTES if at_end else minutes // MINUTES
+    readings = _Readings(day, minutes - day * MINUTES, values)
     if not isinstance(changes, list):
-        years = np.unique(day[:: MINUTES // steps[0]].astype("M8[D]").astype("M8[Y]"))
-        changes = [c for year in years.astype(int) for c in changes_in(1970 + int(year), changes)]
-    for step, rows in _by_step(day, clock, steps):
-        yield _grid(day[rows], clock[rows], values[rows], step, at_end, changes, add)
+        changes = _changes_during(day, usual_step, zone=changes)
 
-
-def _by_step(day: Ints, clock: Ints, steps: list[int]) -> Iterator[tuple[int, Flags | slice]]:
     if len(steps) == 1:
-        yield steps[0], slice(None)
+        yield _grid(readings, usual_step, at_end, changes, are_prices)
         return
-    _, starts, place = np.unique(day, return_index=True, return_inverse=True)
-    own = np.gcd(np.gcd.reduceat(clock, starts), MINUTES)[place]
-    own[~np.isin(own, steps)] = steps[0]
-    yield from ((step, own == step) for step in steps if step in own)
+    own_steps = _step_of_each_reading(readings, steps)
+    for step in steps:
+        if step in own_steps:
+            yield _grid(readings.only(own_steps == step), step, at_end, changes, are_prices)
+
+
+def _marks_last_minute(minutes: Ints, step_minutes: int) -> bool:
+    """Whether end stamps are written as 00:29 for the half-hour that ends at 00:30."""
+    if step_minutes == 1:
+        return False
+    next_minutes = minutes[:STAMPS_SAMPLED] + 1
+    return bool((next_minutes % step_minutes == 0).all())
+
+
+def _changes_during(day: Ints, step_minutes: int, zone: str | None) -> list[Change]:
+    """The zone's changes in every year that the readings touch."""
+    readings_a_day = MINUTES // step_minutes
+    dates = day[::readings_a_day].astype("datetime64[D]")
+    changes = []
+    for years_since_epoch in np.unique(dates.astype("datetime64[Y]")).astype(int):
+        changes += changes_in(EPOCH_YEAR + int(years_since_epoch), zone)
+    return changes
+
+
+def _step_of_each_reading(readings: _Readings, steps: list[int]) -> Ints:
+    """(readings,): the longest step that fits all the stamps of the reading's day."""
+    _, day_starts, day_index = np.unique(readings.day, return_index=True, return_inverse=True)
+    common_divisors = np.gcd.reduceat(readings.minute_of_day, day_starts)
+    day_steps = np.gcd(common_divisors, MINUTES)
+    day_steps[~np.isin(day_steps, steps)] = steps[0]  # a damaged day counts with the commonest
+    return day_steps[day_index]
 
 
 def _grid(
-    day: Ints,
-    clock: Ints,
-    values: Floats,
-    step: int,
-    at_end: bool,
-    changes: list[Change],
-    add: bool,
+    readings: _Readings, step_minutes: int, at_end: bool, changes: list[Change], are_prices: bool
 ) -> Grid:
-    width, seen = MINUTES // step, day[np.append(True, day[1:] != day[:-1])]
-    if (missing := np.isnan(values)).any():
-        day, clock, values = day[~missing], clock[~missing], values[~missing]
-    stray = clock - (slot := clock // step) * step
-    slot = (slot - 1).clip(min=0) if at_end else slot
-    bounds = np.append(np.searchsorted(day, seen), len(day))
-    sizes = np.diff(bounds)
+    """Lay readings out as (days, intervals), and sort out the days that are not whole."""
+    intervals = MINUTES // step_minutes
+    starts_a_day = np.append(True, readings.day[1:] != readings.day[:-1])
+    seen_days = readings.day[starts_a_day]
+    is_missing = np.isnan(readings.values)
+    if is_missing.any():
+        readings = readings.only(~is_missing)
+
+    slots = readings.minute_of_day // step_minutes
+    is_off_grid = readings.minute_of_day != slots * step_minutes
+    if at_end:
+        slots = (slots - 1).clip(min=0)
+    # The readings of seen day i are those from bounds[i] up to bounds[i + 1].
+    bounds = np.append(np.searchsorted(readings.day, seen_days), len(readings.day))
+    counts = np.diff(bounds)
+
     # Sparse days get no row, so memory follows the readings and not the calendar.
-    full = (sizes >= width - 120 // step) & ~np.isin(seen, day[stray > 0])
-    dates, kept = seen[full], np.repeat(full, sizes)
-    cell = np.repeat(np.arange(len(dates)) * width, sizes[full]) + slot[kept]
-    grid, conflicting = _placed(cell, values[kept], len(dates), width)
-    odd = set(seen[sizes != width].tolist())
-    for change in (change for change in changes if change.start // MINUTES in odd):
-        row, at = np.searchsorted(dates, date := change.start // MINUTES), seen.searchsorted(date)
-        if row < len(dates) and dates[row] == date:
-            own = slice(bounds[at], bounds[at + 1])
-            if mended := across_change(change, slot[own], values[own], step, at_end, add):
-                grid[row : row + 1], conflicting[row : row + 1] = _placed(*mended, 1, width)
-    good, dates = ~conflicting & ~np.isnan(grid).any(axis=1), dates.astype("M8[D]")
-    incomplete = np.append(seen[~full].astype("M8[D]"), dates[~good & ~conflicting])
-    return Grid(dates[good], grid if good.all() else grid[good], incomplete, dates[conflicting])
+    has_enough = counts >= intervals - LONGEST_SKIP_MINUTES // step_minutes
+    has_row = has_enough & ~np.isin(seen_days, readings.day[is_off_grid])
+    row_days = seen_days[has_row]
+    is_kept = np.repeat(has_row, counts)
+    row_starts = np.arange(len(row_days)) * intervals
+    cells = np.repeat(row_starts, counts[has_row]) + slots[is_kept]
+    placed = _place(cells, readings.values[is_kept], len(row_days), intervals)
+
+    # A day with too few or too many readings may be one on which the clock changed.
+    odd_days = set(seen_days[has_row & (counts != intervals)].tolist())
+    for change in changes:
+        if change.day not in odd_days:
+            continue
+        index = seen_days.searchsorted(change.day)
+        own = slice(bounds[index], bounds[index + 1])
+        as_read = DayReadings(slots[own], readings.values[own])
+        mended = across_change(change, as_read, step_minutes, at_end, are_prices)
+        if mended is not None:
+            one_day = _place(mended.slots, mended.values, 1, intervals)
+            row = row_days.searchsorted(change.day)
+            placed.values[row] = one_day.values[0]
+            placed.is_conflicting[row] = one_day.is_conflicting[0]
+
+    return _sorted_out(placed, row_days, days_without_row=seen_days[~has_row])
 
 
-def _placed(cell: Ints, values: Floats, days: int, width: int) -> tuple[Floats, Flags]:
-    grid, conflicting = np.full(days * width, np.nan), np.zeros(days, bool)
-    grid[cell] = values
-    conflicting[cell[grid[cell] != values] // width] = True
-    return grid.reshape(days, width), conflicting
+def _place(cells: Ints, values: Floats, days: int, intervals: int) -> _Placed:
+    """Write each value to its cell, which is its row * intervals + its slot."""
+    grid = np.full(days * intervals, np.nan)
+    grid[cells] = values
+    was_overwritten = grid[cells] != values
+    is_conflicting = np.zeros(days, bool)
+    is_conflicting[cells[was_overwritten] // intervals] = True
+    return _Placed(grid.reshape(days, intervals), is_conflicting)
+
+
+def _sorted_out(placed: _Placed, row_days: Ints, days_without_row: Ints) -> Grid:
+    """Tell complete days from incomplete and conflicting ones."""
+    dates = row_days.astype("datetime64[D]")
+    has_gap = np.isnan(placed.values).any(axis=1)
+    is_complete = ~has_gap & ~placed.is_conflicting
+    is_incomplete = has_gap & ~placed.is_conflicting
+    return Grid(
+        dates=dates[is_complete],
+        values=placed.values if is_complete.all() else placed.values[is_complete],  # spares a copy
+        incomplete=np.append(days_without_row.astype("datetime64[D]"), dates[is_incomplete]),
+        conflicting=dates[placed.is_conflicting],
+    )
