@@ -9,8 +9,18 @@ from stratfed.meters.meter import Meter
 from stratfed.meters.slots import is_held_out
 from stratfed.scenario import InputError
 
+ABSENT = -1
+"""In `Calendar.rows`: the home has no readings on that day."""
+HOMES_PER_ABSENCE = 10
+"""One home in ten may lack a played day, so that scattered gaps do not remove most days."""
+FEWEST_PLAYERS = 2
+"""A day with fewer homes than this is no game."""
+FIX = "Choose homes with overlapping periods in data.homes."
+
 
 class Apart(InputError):
+    """A home has none of the played days. `home` is its place among the homes, from 0."""
+
     def __init__(self, message: str, home: int = 0) -> None:
         super().__init__(message)
         self.home = home
@@ -18,47 +28,85 @@ class Apart(InputError):
 
 @dataclass(frozen=True)
 class Calendar:
+    """The played days, and where each home keeps its readings for them."""
+
     dates: Dates
+    """(days,): the played days."""
     rows: Ints
-    """(homes, days): each played day's place among a home's own days, or -1."""
+    """(homes, days): each played day's place among a home's own days, or ABSENT."""
 
     @property
     def present(self) -> Flags:
-        return self.rows >= 0
+        """(homes, days): whether a home has a played day."""
+        return self.rows != ABSENT
 
     def align(self, home: int, own_days: Floats) -> Floats:
-        """A home's (days, ...) values on the played days; zero where it is absent."""
-        aligned = own_days[self.rows[home]]
-        aligned[self.rows[home] < 0] = 0
+        """A home's (own days, ...) values as (played days, ...); zero where it is absent."""
+        rows = self.rows[home]
+        aligned = own_days[rows]
+        aligned[rows == ABSENT] = 0
         return aligned
 
     def total(self, meters: list[Meter]) -> Floats:
-        """(days, slots): the homes' true load."""
-        return sum((self.align(i, meter.load_kw) for i, meter in enumerate(meters)), np.zeros(1))
+        """(days, slots): the homes' true load, in kW."""
+        total_kw = np.zeros(1)
+        for home, meter in enumerate(meters):
+            total_kw = total_kw + self.align(home, meter.load_kw)
+        return total_kw
 
     def shared_out(self, total_kw: Floats) -> Floats:
         """(homes, days, slots): one day's total, split evenly among each day's homes."""
-        return (self.present / self.present.sum(axis=0))[..., None] * total_kw
+        present = self.present
+        homes_each_day = np.count_nonzero(present, axis=0)
+        shares = np.where(present, 1 / homes_each_day, 0.0)
+        return shares[..., None] * total_kw
+
+
+def calendar_on(dates: Dates, dates_of: dict[str, Dates]) -> Calendar:
+    """The calendar in which `dates` are played, whoever has them.
+
+    Args:
+        dates: (days,), the days to play.
+        dates_of: Each home's own dates by its id: increasing, and one at least.
+    """
+    rows = np.empty((len(dates_of), len(dates)), np.int64)
+    for home, own_dates in enumerate(dates_of.values()):
+        place = np.searchsorted(own_dates, dates).clip(max=len(own_dates) - 1)
+        is_found = own_dates[place] == dates
+        rows[home] = np.where(is_found, place, ABSENT)
+    return Calendar(dates, rows)
 
 
 def played_days(dates_of: dict[str, Dates], share: float = 0, held_out: bool = True) -> Calendar:
     """The days that at most a tenth of the homes lack: one at least, and none of two homes.
 
-    If a `share` of days is held out: those days, or else the rest.
+    Args:
+        dates_of: Each home's own dates by its id, increasing.
+        share: The share of days that is held out of fitting.
+        held_out: If some days are held out, whether to play those or the rest.
     """
     homes = len(dates_of)
-    may_lack = 0 if homes <= 2 else max(1, homes // 10)
-    dates, counts = np.unique(np.concatenate(list(dates_of.values())), return_counts=True)
-    dates = dates[counts >= homes - may_lack]
+    homes_needed = _homes_needed(homes)
+    all_dates = np.concatenate(list(dates_of.values()))
+    dates, homes_each_day = np.unique(all_dates, return_counts=True)
+    dates = dates[homes_each_day >= homes_needed]
     if share:
         dates = dates[is_held_out(dates, share) == held_out]
-    fix = "Choose homes with overlapping periods in data.homes."
     if not len(dates):
-        raise InputError(f"No day is shared by {homes - may_lack} of the {homes} homes. {fix}")
-    rows = np.empty((homes, len(dates)), np.int64)
-    for index, (home, own) in enumerate(dates_of.items()):
-        place = np.searchsorted(own, dates).clip(max=len(own) - 1)
-        rows[index] = np.where(own[place] == dates, place, -1)
-        if (rows[index] < 0).all():
-            raise Apart(f"Home {home!r} has none of the days that the others share. {fix}", index)
-    return Calendar(dates, rows)
+        raise InputError(f"No day is shared by {homes_needed} of the {homes} homes. {FIX}")
+
+    calendar = calendar_on(dates, dates_of)
+    present = calendar.present
+    for home, home_id in enumerate(dates_of):
+        if not present[home].any():
+            message = f"Home {home_id!r} has none of the days that the others share. {FIX}"
+            raise Apart(message, home)
+    return calendar
+
+
+def _homes_needed(homes: int) -> int:
+    """How many homes must have a day for it to be played."""
+    if homes <= FEWEST_PLAYERS:
+        return homes
+    may_lack = max(1, homes // HOMES_PER_ABSENCE)
+    return homes - may_lack
