@@ -1,4 +1,4 @@
-"""From meter files, or from nothing but a seed, to each home's complete days in kW."""
+"""From meter files, an array or nothing but a seed, to each home's complete days in kW."""
 
 from stratfed.meters.loading import load_meters
 from stratfed.meters.meter import Meter

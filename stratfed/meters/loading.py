@@ -6,19 +6,28 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from stratfed.meters.meter import Meter
+from stratfed.meters.from_array import ARRAY_NAME, is_array, meters_from_array
+from stratfed.meters.meter import CONFLICTING, Meter
 from stratfed.meters.slots import to_slots
 from stratfed.meters.synthetic import ID_PREFIX, synthetic_meter
 from stratfed.scenario import InputError
 from stratfed.scenario.schema import MAX_HOMES, Data
 
 DEFAULT_SYNTHETIC_HOMES = 8
+"""As the `data.homes` key documents."""
+IDS_SHOWN = 8
+"""Enough for a message to show how the ids are written."""
+SYNTHETIC_ID = re.compile(ID_PREFIX + "(?P<number>[1-9][0-9]{0,8})")
 
 
 def load_meters(data: Data, seed: int, frame: Any = None) -> list[Meter]:
-    """The homes chosen by `data.homes`, as mean kW in `data.slots` slots.
+    """The homes chosen by `data.homes`, each as (days, data.slots) mean kW.
 
-    A pandas `frame` stands in for `data.path`.
+    Args:
+        data: The scenario's `data` table.
+        seed: Used only for synthetic homes, which are made if there is no path and no frame.
+        frame: Stands in for `data.path`. A pandas DataFrame laid out like a meter file, or an
+            array or nested list of shape (homes, days, slots) in kW.
     """
     if isinstance(data.homes, list):
         _check_listed_once(data.homes)
@@ -27,28 +36,22 @@ def load_meters(data: Data, seed: int, frame: Any = None) -> list[Meter]:
             synthetic_meter(number, data.synthetic_days, data.slots, seed)
             for number in _synthetic_numbers(data.homes)
         ]
-    chosen = chosen_meters(data, frame)
-    for meter in chosen:
-        if not len(meter.dates):
-            reasons = ", ".join(f"{days} {reason}" for reason, days in meter.left_out.items())
-            raise InputError(
-                f"{data.path or 'the data frame'}: home {meter.id!r} has no usable day "
-                f"({reasons or 'no consumption rows'}). "
-                "List the other homes in data.homes."
-                + " If these are several homes' rows, set data.columns.home."
-                * ("conflict" in reasons)
-            )
-    return [replace(meter, load_kw=to_slots(meter.load_kw, data.slots)) for meter in chosen]
+    if is_array(frame):
+        meters = _choose(meters_from_array(frame, data), data.homes, ARRAY_NAME)
+        _check_each_has_a_day(meters, ARRAY_NAME)
+        return meters
+    meters = chosen_meters(data, frame)
+    _check_each_has_a_day(meters, str(data.path or "the data frame"))
+    return [replace(meter, load_kw=to_slots(meter.load_kw, data.slots)) for meter in meters]
 
 
 def chosen_meters(data: Data, frame: Any = None) -> list[Meter]:
-    """At their own intervals, even those without a usable day."""
+    """The chosen homes of a path or a DataFrame, at their own intervals, even with no day."""
+    # Imported here so that synthetic homes do not wait for Arrow to load.
     from stratfed.meters.files.read import read_meters
 
-    meters = {own.id: own for own in read_meters(data.path if frame is None else frame, data)}
-    return [
-        meters[home] for home in _choose(list(meters), data.homes, str(data.path or "the data"))
-    ]
+    source = data.path if frame is None else frame
+    return _choose(read_meters(source, data), data.homes, str(data.path or "the data"))
 
 
 def _check_listed_once(homes: list[str]) -> None:
@@ -59,33 +62,59 @@ def _check_listed_once(homes: list[str]) -> None:
         raise InputError(f"data.homes lists {home!r} {times} times. List each home once.")
 
 
+def _check_each_has_a_day(meters: list[Meter], source: str) -> None:
+    for meter in meters:
+        if len(meter.dates):
+            continue
+        reasons = ", ".join(f"{days} {reason}" for reason, days in meter.left_out.items())
+        message = (
+            f"{source}: home {meter.id!r} has no usable day "
+            f"({reasons or 'no consumption rows'}). List the other homes in data.homes."
+        )
+        if CONFLICTING in meter.left_out:
+            message += " If these are several homes' rows, set data.columns.home."
+        raise InputError(message)
+
+
 def _synthetic_numbers(homes: int | list[str] | None) -> Sequence[int]:
+    """The numbers, counted from 1, of the synthetic homes that `data.homes` asks for."""
     if not isinstance(homes, list):
-        return range(1, (homes or DEFAULT_SYNTHETIC_HOMES) + 1)
+        count = homes or DEFAULT_SYNTHETIC_HOMES
+        return range(1, count + 1)
     numbers = []
     for home in homes:
-        match = re.fullmatch(ID_PREFIX + "([1-9][0-9]{0,8})", home)
-        if not match or int(match[1]) > MAX_HOMES:
+        match = SYNTHETIC_ID.fullmatch(home)
+        if not match or int(match["number"]) > MAX_HOMES:
             raise InputError(
                 f"data.homes lists {home!r}, but without data.path the homes are "
                 f"{ID_PREFIX}1 to {ID_PREFIX}{MAX_HOMES}. Use those ids, or give data.path."
             )
-        numbers.append(int(match[1]))
+        numbers.append(int(match["number"]))
     return numbers
 
 
-def _choose(ids: list[str], homes: int | list[str] | None, source: str) -> list[str]:
+def _choose(meters: list[Meter], homes: int | list[str] | None, source: str) -> list[Meter]:
+    """All the meters, the first few, or those listed."""
+    if homes is None:
+        return meters
     if isinstance(homes, list):
-        known = set(ids)
-        for home in homes:
-            if home not in known:
-                some = ", ".join(map(repr, ids[:8])) + (", ..." if len(ids) > 8 else "")
-                raise InputError(
-                    f"data.homes lists {home!r}, which is not in {source}. Use its ids: {some}"
-                )
-        return homes
-    if homes is not None and homes > len(ids):
+        return _listed(meters, homes, source)
+    if homes > len(meters):
         raise InputError(
-            f"data.homes = {homes}, but {source} has only {len(ids)}. Lower it, or omit it."
+            f"data.homes = {homes}, but {source} has only {len(meters)}. Lower it, or omit it."
         )
-    return ids[:homes]
+    return meters[:homes]
+
+
+def _listed(meters: list[Meter], homes: list[str], source: str) -> list[Meter]:
+    by_id = {meter.id: meter for meter in meters}
+    for home in homes:
+        if home not in by_id:
+            shown = [repr(meter.id) for meter in meters[:IDS_SHOWN]]
+            if len(meters) > IDS_SHOWN:
+                shown.append("...")
+            raise InputError(
+                f"data.homes lists {home!r}, which is not in {source}. "
+                f"Use its ids: {', '.join(shown)}"
+            )
+    return [by_id[home] for home in homes]
