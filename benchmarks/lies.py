@@ -8,8 +8,7 @@ from scipy.optimize import differential_evolution
 import stratfed
 from benchmarks import data
 from benchmarks.timing import print_table
-from stratfed.home.home import build_homes, load_homes
-from stratfed.home.search import heuristic_direction
+from stratfed.home.space import heuristic_direction
 
 
 def heuristic_saving(game: stratfed.Game, bound: float) -> float:
@@ -41,13 +40,12 @@ def main() -> None:
     if not data.present():
         return
     keys = {"data.path": data.SGSC, "search.starts": 1}
-    meters, rows = [h.meter for h in load_homes(stratfed.load_scenario("default", keys))], []
+    street, rows = stratfed.Game(keys), []
     for price, target in ("paper", 1.3), ("time-of-use", 2):
         for bound in 0.5, 2:
-            own = keys | {"clients.price": price, "noise.bound_kw": bound}
-            scenario, ratios, gains = stratfed.load_scenario("default", own), [], []
-            for first in range(0, len(meters), 2):
-                game = stratfed.Game(scenario, build_homes(scenario, meters[first : first + 2]))
+            own, ratios, gains = {"clients.price": price, "noise.bound_kw": bound}, [], []
+            for first in range(0, len(street.ids), 2):
+                game = street.changed(own | {"data.homes": street.ids[first : first + 2]})
                 saving = (game.truthful.cost - stratfed.solve(game).shown.outcome.cost).mean()
                 ratios.append(saving / heuristic_saving(game, bound))
                 gains.append(evolution_gain(game, bound))

@@ -24,7 +24,10 @@ def main() -> None:
     rows = []
     for name, keys in CASES.items():
         game = game_of(2, 48, 4, **keys)
-        pool, loads = game.steps.scheduler.pools[0], [home.meter.load_kw for home in game.homes]
+        pool, loads = (
+            game.evaluator.planner.scheduler.pools[0],
+            [home.meter.load_kw for home in game.homes],
+        )
         ours = best_time(partial(fill_days, pool.rule, sum(loads))) / len(loads[0])
         convex = Convex(pool.objective)
         convex.fill_days(np.array(loads)[:, :1], pool.present)

@@ -6,7 +6,7 @@ from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 
 from benchmarks.timing import best_time
-from server_app.main import federate
+from server_app.main import run_job
 from stratfed.protocol.job import Job
 
 app = ServerApp()
@@ -15,6 +15,6 @@ app = ServerApp()
 @app.main()
 def main(grid: Grid, context: Context) -> None:
     job = Job.model_validate_json(Path(str(context.run_config["job"])).read_bytes())
-    result = federate(grid, job)
-    result.summary["round_s"] = best_time(lambda: federate(grid, job))
+    result = run_job(grid, job)
+    result.summary["round_s"] = best_time(lambda: run_job(grid, job))
     result.save(Path(str(context.run_config["out"])))

@@ -1,6 +1,11 @@
-"""The Flower Strategy: checks replies, aggregates, and sends each home its schedule."""
+"""The centre's side of a run, as Flower strategies.
+
+`ModelStrategy` turns the homes' reports into a shared model. `ChargingStrategy` turns their claims
+into schedules, and collects their bills. `LiveLearning` may run between the two.
+"""
 
 from strategy.charging import ChargingStrategy
-from strategy.learning import LearningStrategy
+from strategy.learning import LiveLearning
+from strategy.model import ModelStrategy
 
-__all__ = ["ChargingStrategy", "LearningStrategy"]
+__all__ = ["ChargingStrategy", "LiveLearning", "ModelStrategy"]

@@ -1,99 +1,118 @@
-"""One round: homes report, the centre averages, homes label, the centre schedules, homes bill."""
+"""The second strategy of a run: homes claim, the centre schedules, and homes bill."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from logging import INFO
+from typing import NamedTuple
 
 import numpy as np
-from flwr.app import Array, ArrayRecord, ConfigRecord, Message, MetricRecord
+from flwr.app import ArrayRecord, ConfigRecord, Message, MetricRecord
 from flwr.common import log
 from flwr.serverapp import Grid
 from flwr.serverapp.strategy import Strategy
 
-from strategy.planning import Planning
-from strategy.replies import read_cost, read_report
-from strategy.roll import Roll
+from strategy.exchange import Exchanges, arrays_of
 from stratfed.arrays import Floats
-from stratfed.centre.aggregate import aggregator, next_model
-from stratfed.charging.schedule import mean_peak
-from stratfed.protocol.job import Federated, Job
+from stratfed.centre.planner import Planner, models_for
+from stratfed.charging.schedule import Plan, mean_peak
+from stratfed.home.statements import Claim
+from stratfed.meters.calendar import Apart
+from stratfed.models.interface import Codes, model_of
+from stratfed.protocol.job import Job
+from stratfed.protocol.messages import Values, read_claim, read_codes, read_cost
+from stratfed.scenario.per_home import per_home
+
+
+class _Answer(NamedTuple):
+    claim: Claim
+    codes: Codes
 
 
 class ChargingStrategy(Strategy):
-    """FedAvg and waterfilling. After `start`, `result` holds the outcome."""
+    """One of Flower's rounds, from the shared models: claims are its training, bills its test.
 
-    result: Federated
-    models: Floats
+    Where days are held out, it plays those if `held_out` is set, and else the training days.
+    """
 
-    def __init__(self, job: Job, roll: Roll) -> None:
-        self.job, self.scenario, self.roll = job, job.scenario, roll
-        self.aggregate = aggregator(job.scenario)
-        self.extras: dict[str, object] = {}
+    planner: Planner
+    charging_kw: Floats
+    """(draws, homes, days, slots)."""
+    believed_peak_kw: float
+    costs: list[float]
+    """Each home's mean per day."""
+
+    def __init__(self, job: Job, exchanges: Exchanges, held_out: bool = True) -> None:
+        self.job = job
+        self.exchanges = exchanges
+        self.roll = exchanges.roll
+        self.held_out = held_out
+        self.model = model_of(job.scenario)
 
     def summary(self) -> None:
-        log(INFO, "\t└──> %d homes, %s scope", len(self.roll.nodes), self.scenario.centre.scope)
+        """Log the strategy's settings."""
+        log(INFO, "\t└──> %d homes, %s scope", len(self.roll.nodes), self.job.scenario.centre.scope)
 
     def configure_train(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
-        shared = {"models": self.models} if server_round > 1 else {}
-        return self.roll.ask("train", dict.fromkeys(self.roll.nodes, shared))
+        """Send each home the shared models, and ask for its claim and its codes."""
+        return self.ask_for_claims(arrays["models"].numpy())
 
-    def aggregate_train(
-        self, server_round: int, replies: Iterable[Message]
-    ) -> tuple[ArrayRecord, None]:
-        answers = self.roll.answers(
-            replies, lambda reply: read_report(reply, self.scenario), restart=server_round > 1
-        )
-        self.homes = self.roll.identify(answers)
-        homes = self.homes.values()
-        self.reports = np.stack(np.broadcast_arrays(*(home.reports for home in homes)), axis=1)
-        days = np.array([home.days for home in homes])
-        self.weights = days / days.sum()
-        if server_round == 1:
-            self.models = self.aggregate(self.reports, self.weights)
-        else:
-            shares = np.stack(np.broadcast_arrays(*(home.shares for home in homes)), axis=1)
-            self.models = next_model(self.aggregate, self.reports, self.weights, shares)
-        return ArrayRecord({"models": Array(self.models)}), None
+    def aggregate_train(self, server_round: int, replies: Iterable[Message]) -> tuple[None, None]:
+        """Schedule every home's charging."""
+        plans = list(self.plans(replies))
+        self.charging_kw = np.stack([plan.charging_kw for plan in plans])
+        self.believed_peak_kw = float(np.mean([mean_peak(plan.believed_kw) for plan in plans]))
+        return None, None
 
     def configure_evaluate(
         self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
     ) -> Iterable[Message]:
-        if server_round < self.scenario.model.rounds:
-            return []
-        return self.ask_for_bills(Planning(self.job, self.roll, grid, self.models, held_out=True))
-
-    def ask_for_bills(self, planning: Planning) -> list[Message]:
-        plans, self.calendar = list(planning.plans()), planning.calendar
-        self.charging_kw = np.stack([plan.charging_kw for plan in plans])
-        self.believed_peak_kw = float(np.mean([mean_peak(plan.believed_kw) for plan in plans]))
+        """Send each home its own schedule."""
         schedules = {
-            node: planning.schedule_of(home, self.charging_kw[:, home])
-            for home, node in enumerate(self.homes)
+            node: self.schedule_of(home, self.charging_kw[:, home])
+            for home, node in enumerate(self.roll.nodes)
         }
-        return self.roll.ask("evaluate", schedules)
+        return self.exchanges.ask("evaluate", schedules)
 
-    def aggregate_evaluate(
-        self, server_round: int, replies: Iterable[Message]
-    ) -> MetricRecord | None:
-        if server_round < self.scenario.model.rounds:
-            return None
-        costs = self.roll.answers(replies, read_cost)
-        summary = {
-            "homes": [{"id": home.id, "cost": costs[node]} for node, home in self.homes.items()],
-            "believed_peak_kw": self.believed_peak_kw,
-            "realised_peak_kw": None,
-            "model": self.models.reshape(-1, *self.reports.shape[2:]).mean(axis=0).tolist(),
-            "days_played": len(self.calendar.dates),
-            "left_out": self.roll.left_out,
-            **self.extras,
-        }
-        self.result = Federated(
-            summary,
-            self.reports.mean(axis=0),
-            self.calendar.dates,
-            np.where(self.calendar.present[..., None], self.charging_kw.mean(axis=0), np.nan),
-            self.charging_kw.sum(axis=1),
-        )
-        mean_cost = float(np.mean(list(costs.values())))
+    def aggregate_evaluate(self, server_round: int, replies: Iterable[Message]) -> MetricRecord:
+        """Collect what the schedules cost the homes."""
+        costs = self.exchanges.all_answers(replies, lambda reply: read_cost(arrays_of(reply)))
+        self.costs = list(costs.values())
+        mean_cost = float(np.mean(self.costs))
         return MetricRecord({"mean-cost": mean_cost, "believed-peak-kw": self.believed_peak_kw})
+
+    def ask_for_claims(self, models: Floats) -> list[Message]:
+        """The requests for each home's claim, and for its codes under each of `models`."""
+        self._models = models
+        requests: dict[int, Values] = {
+            node: {"models": models_for(home, models)} for home, node in enumerate(self.roll.nodes)
+        }
+        return self.exchanges.ask("query", requests)
+
+    def plans(self, replies: Iterable[Message]) -> Iterator[Plan]:
+        """A plan for each model, from the replies to `ask_for_claims`."""
+        answers = list(self.exchanges.all_answers(replies, self._read).values())
+        claims = {home: own.claim for home, own in zip(self.roll.ids, answers, strict=True)}
+        scenario = self.job.scenario
+        alpha = np.array(per_home(scenario, "centre.alpha", len(self.roll.roster)))
+        try:
+            self.planner = Planner(
+                scenario, claims, alpha[self.roll.places], self.job.feeder, self.held_out
+            )
+        except Apart as apart:
+            node = self.roll.nodes[apart.home]
+            self.roll.remove(node, "it has none of the days that the others share")
+            raise self.roll.start_again() from None
+        return self.planner.plans(self._models, [own.codes for own in answers])
+
+    def schedule_of(self, home: int, charging_kw: Floats) -> Values:
+        """What a home is sent of its charging (..., days, slots): its own days alone."""
+        calendar = self.planner.calendar
+        is_present = calendar.present[home]
+        dates = calendar.dates[is_present].astype(np.int64)
+        return {"dates": dates, "charging_kw": charging_kw[..., is_present, :]}
+
+    def _read(self, reply: Message) -> _Answer:
+        arrays = arrays_of(reply)
+        claim = read_claim(arrays, self.job.scenario.data.slots)
+        return _Answer(claim, read_codes(arrays, self.model, len(self._models), len(claim.dates)))

@@ -4,73 +4,103 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from flwr.app import ArrayRecord, ConfigRecord, Message
+from flwr.app import Message
 from flwr.serverapp import Grid
 
+from client_app.records import packed
 from strategy.charging import ChargingStrategy
-from strategy.planning import Planning
-from strategy.replies import read_cost, read_trials
+from strategy.exchange import arrays_of
+from strategy.model import ModelStrategy
+from stratfed.arrays import Floats
+from stratfed.centre.turns import Turns
+from stratfed.protocol.job import Job
+from stratfed.protocol.messages import Trials, Values, read_trials
 
 MESSAGE_BYTES = 2**25
+"""Roughly the most that one batch of trials may take, as reports or as schedules."""
 
 
-class LearningStrategy(ChargingStrategy):
-    """Between the first reports and the last bills, each trial profile rides in one more model."""
+class LiveLearning:
+    """Best-response dynamics on the training days. It updates the reports that `trained` holds."""
 
-    def configure_evaluate(
-        self, server_round: int, arrays: ArrayRecord, config: ConfigRecord, grid: Grid
-    ) -> Iterable[Message]:
-        self.grid, self.reports = grid, self.reports.copy()
-        path, content = [self._bills()], 0
-        turns = np.ndindex(self.scenario.federation.learning_rounds, len(self.homes))
-        for number, home in turns:
-            moved = self._turn(home, path[0]["costs"][home], crude=number == 0)
-            path += [self._bills()] if moved else []
-            content = 0 if moved or number == 0 else content + 1
-            if content == len(self.homes) or self._out_of_exchanges:
-                break
-        settled = content == len(self.homes) and not self._out_of_exchanges
-        self.extras["learning"] = {
-            "path": path,
-            "settled": settled,
-            "exchanges": self.roll.exchanges,
-        }
-        return super().configure_evaluate(server_round, arrays, config, grid)
+    def __init__(self, job: Job, trained: ModelStrategy, grid: Grid) -> None:
+        self.federation = job.scenario.federation
+        self.trained = trained
+        self.grid = grid
+        self.exchanges = trained.exchanges
+        self.charging = ChargingStrategy(job, self.exchanges, held_out=False)
 
     @property
-    def _out_of_exchanges(self) -> bool:
-        return self.roll.exchanges > self.scenario.federation.max_exchanges
+    def models(self) -> Floats:
+        """The shared models of the reports that stand now, one for each draw."""
+        return self.trained.aggregator.shared_models(self.trained.reports, self.trained.weights)
+
+    def run(self) -> dict[str, Any]:
+        """Give homes turns until nobody moves, and return the path of their bills, as JSON."""
+        path = [self._bills()]
+        first_costs = self.charging.costs
+        turns = Turns(len(first_costs))
+        while not turns.all_are_content and turns.round <= self.federation.learning_rounds:
+            # Polishing is wasted while everyone else is still about to move.
+            starts_only = turns.round == 1
+            moved = self._turn(turns.player, first_costs[turns.player], starts_only)
+            if moved:
+                path.append(self._bills())
+            if self._is_out_of_exchanges:
+                break
+            turns.end_turn(moved or starts_only)
+        return {"path": path, "settled": turns.all_are_content, "exchanges": self.exchanges.count}
+
+    @property
+    def _is_out_of_exchanges(self) -> bool:
+        return self.exchanges.count > self.federation.max_exchanges
 
     def _bills(self) -> dict[str, Any]:
-        self.models = self.aggregate(self.reports, self.weights)
-        self.latest = self._on_training_days(self.models)
-        replies = self._exchange(self.ask_for_bills(self.latest))
-        costs = list(self.roll.answers(replies, read_cost).values())
-        return {"exchanges": self.roll.exchanges, "costs": costs}
+        arrays = packed({"models": self.models})
+        self.charging.start(self.grid, arrays, num_rounds=1, timeout=self.federation.deadline_s)
+        return {"exchanges": self.exchanges.count, "costs": self.charging.costs}
 
-    def _turn(self, home: int, first_cost: float, crude: bool) -> bool:
-        node, draws = self.roll.nodes[home], len(self.reports)
-        schedule = self.latest.schedule_of(home, self.charging_kw[:, home])
-        most = max(1, MESSAGE_BYTES // max(self.charging_kw[:, home].nbytes, self.reports.nbytes))
-        terms = {"weight": self.weights[home], "first_cost": first_cost, "crude": crude}
-        asked = terms | {"most": most, "dates": schedule["dates"]}
+    def _turn(self, home: int, first_cost: float, starts_only: bool) -> bool:
+        """Schedule batch after batch of a home's trials until it is done. Returns if it moved."""
+        schedule_kw = self.charging.charging_kw[:, home]
+        most = max(1, MESSAGE_BYTES // max(schedule_kw.nbytes, self.trained.reports.nbytes))
+        request: Values = {
+            "dates": self.charging.schedule_of(home, schedule_kw)["dates"],
+            "weight": self.trained.weights[home],
+            "first_cost": first_cost,
+            "starts_only": starts_only,
+            "most": most,
+        }
         while True:
-            replies = self._exchange(self.roll.ask("train.learn", {node: asked}))
-            answers = self.roll.answers(replies, lambda r: read_trials(r, self.reports, most))
-            if (trials := answers[node]).done:
-                self.reports[:, home] = trials.reports[0]
+            trials = self._ask_for_trials(home, request, most)
+            if trials.done:
+                self.trained.reports[:, home] = trials.reports[0]
                 return trials.moved
-            if self._out_of_exchanges:
+            if self._is_out_of_exchanges:
                 return False
-            reports = np.repeat(self.reports[None], len(trials.reports), axis=0)
-            reports[:, :, home] = trials.reports
-            models = self.aggregate(reports.reshape(-1, *reports.shape[2:]), self.weights)
-            planning = self._on_training_days(models)
-            charging = np.stack([plan.charging_kw[home].copy() for plan in planning.plans()])
-            asked |= planning.schedule_of(home, charging.reshape(-1, draws, *charging.shape[1:]))
+            request |= self.charging.schedule_of(home, self._charging_under(home, trials))
 
-    def _on_training_days(self, models: np.ndarray) -> Planning:
-        return Planning(self.job, self.roll, self.grid, models, held_out=False)
+    def _ask_for_trials(self, home: int, request: Values, most: int) -> Trials:
+        node = self.exchanges.roll.nodes[home]
+        standing = self.trained.reports[:, home]
+        replies = self._send(self.exchanges.ask("train.learn", {node: request}))
+        answers = self.exchanges.all_answers(
+            replies, lambda reply: read_trials(arrays_of(reply), standing, most)
+        )
+        return answers[node]
 
-    def _exchange(self, asked: list[Message]) -> Iterable[Message]:
-        return self.grid.send_and_receive(asked, timeout=self.scenario.federation.deadline_s)
+    def _charging_under(self, home: int, trials: Trials) -> Floats:
+        """(trials, draws, days, slots): a home's charging if each trial were its report."""
+        reports = np.repeat(self.trained.reports[None], len(trials.reports), axis=0)
+        reports[:, :, home] = trials.reports
+        count, draws, *one_profile = reports.shape
+        models = self.trained.aggregator.shared_models(
+            reports.reshape(count * draws, *one_profile), self.trained.weights
+        )
+        replies = self._send(self.charging.ask_for_claims(models))
+        # Copies, so that the other homes' charging can be freed.
+        own_kw = np.stack([plan.charging_kw[home].copy() for plan in self.charging.plans(replies)])
+        return own_kw.reshape(count, draws, *own_kw.shape[1:])
+
+    def _send(self, messages: list[Message]) -> Iterable[Message]:
+        return self.grid.send_and_receive(messages, timeout=self.federation.deadline_s)

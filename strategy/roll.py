@@ -1,108 +1,101 @@
-"""Who takes part: matching nodes to the roster, and replies to requests."""
+"""Who takes part in a run: which node is which home, and who has dropped out and why."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
-from typing import NoReturn, TypeVar
+from typing import NamedTuple
 
-import numpy as np
-from flwr.app import Array, ArrayRecord, Message, RecordDict
-
-from strategy.replies import BadReply, Report
 from stratfed.protocol.job import Job, Member
 from stratfed.scenario import RunError
 
-Answer = TypeVar("Answer")
+MOST_NAMED = 5
+"""Homes that a failed run's message names."""
 
 
-class Dropout(Exception):
+class DropoutError(Exception):
     """A home failed after its report was used. The others must start again without it."""
 
 
+class Introduction(NamedTuple):
+    """What a node says of itself with its report."""
+
+    id: str
+    place: int
+    days: int
+
+
 class Roll:
-    def __init__(self, nodes: list[int], job: Job) -> None:
-        self.roster, self.quorum = job.roster or [], job.quorum or len(job.roster or nodes)
+    """The nodes still in the run.
+
+    In deployment, each home's key ties it to a node. In simulation, nodes are anonymous until they
+    report.
+    """
+
+    def __init__(self, joined: list[int], job: Job) -> None:
+        self.roster = job.roster or []
+        self.quorum = job.quorum or len(job.roster or joined)
         self.member_of = {member.node: member for member in self.roster if member.node}
         self.authenticated = bool(self.member_of)
-        self.nodes = [node for node in nodes if node in self.member_of or not self.authenticated]
-        self.failed = dict.fromkeys(self.member_of.keys() - nodes, "it did not join in time")
-        self.exchanges = 0
-        self._check_quorum()
+        self.nodes = list(joined)
+        self._why_failed: dict[int, str] = {}
+        if self.authenticated:
+            self.nodes = [node for node in joined if node in self.member_of]
+            absent = self.member_of.keys() - joined
+            self._why_failed = dict.fromkeys(absent, "it did not join in time")
+        self.check_quorum()
 
     @property
-    def left_out(self) -> dict[str, str]:
-        """Why, by id. Simulated nodes that fail before they name themselves share reasons."""
-        unnamed = {why for node, why in self.failed.items() if node not in self.member_of}
-        guess = "; ".join(sorted(unnamed)) or "no one node reported for it"
-        node_of = {member.id: node for node, member in self.member_of.items()}
-        return {
-            member.id: self.failed.get(node_of.get(member.id, 0), guess)
-            for member in self.roster
-            if node_of.get(member.id) not in self.nodes
-        } or {f"at node {node}": why for node, why in self.failed.items()}
+    def ids(self) -> list[str]:
+        """Of the homes still in the run."""
+        return [self.member_of[node].id for node in self.nodes]
 
-    def ask(self, kind: str, arrays_for: Mapping[int, Mapping[str, object]]) -> list[Message]:
-        self._asked, self.exchanges = list(arrays_for), self.exchanges + 1
-        return [
-            Message(RecordDict({"arrays": _record(arrays)}), dst_node_id=node, message_type=kind)
-            for node, arrays in arrays_for.items()
-        ]
-
-    def answers(
-        self, replies: Iterable[Message], read: Callable[[Message], Answer], restart: bool = True
-    ) -> dict[int, Answer]:
-        """The checked answer of each node that was asked. Other senders are ignored."""
-        reply_of = {reply.metadata.src_node_id: reply for reply in replies}
-        answers = {}
-        for node in self._asked:
-            try:
-                if node not in reply_of:
-                    raise BadReply("it did not answer in time")
-                answers[node] = read(reply_of[node])
-            except BadReply as problem:
-                self.failed[node] = str(problem)
-                self.nodes.remove(node)
-        if restart and len(answers) < len(self._asked):
-            self._check_quorum()
-            raise Dropout
-        return answers
-
-    def drop(self, node: int, why: str) -> NoReturn:
-        self.failed[node] = why
-        self.nodes.remove(node)
-        self._check_quorum()
-        raise Dropout
-
-    def identify(self, reports: dict[int, Report]) -> dict[int, Report]:
-        """The reports in the roster's order, under its names, and with weights capped by it."""
-        if not self.member_of:  # in simulation, nodes are anonymous until they report
-            ordered = sorted(reports.values(), key=lambda report: report.place)
-            self.roster = self.roster or [Member(id=r.id, max_days=r.days) for r in ordered]
-            claims = Counter(report.id for report in ordered)
-            node_of = {report.id: node for node, report in reports.items()}
-            self.member_of = {node_of[m.id]: m for m in self.roster if claims[m.id] == 1}
-        self.nodes = [node for node in self.member_of if node in reports]
-        self._check_quorum()
-        return {
-            node: replace(reports[node], id=own.id, days=min(reports[node].days, own.max_days))
-            for node, own in self.member_of.items()
-            if node in reports
-        }
-
+    @property
     def places(self) -> list[int]:
         """Each remaining home's place in the roster."""
         place_of = {member.id: place for place, member in enumerate(self.roster)}
-        return [place_of[self.member_of[node].id] for node in self.nodes]
+        return [place_of[home] for home in self.ids]
 
-    def _check_quorum(self) -> None:
-        if len(self.nodes) < self.quorum:
-            listed = [f"Home {home!r}: {why}." for home, why in self.left_out.items()]
-            more = f" And {len(listed) - 5} more." if len(listed) > 5 else ""
-            raise RunError(
-                f"The federation fell below its quorum of {self.quorum}. "
-                f"{' '.join(listed[:5])}{more}"
-            )
+    @property
+    def left_out(self) -> dict[str, str]:
+        """Why each home is out of the run, by id."""
+        # A simulated node that fails before it reports could be any of the missing homes.
+        anonymous = {why for node, why in self._why_failed.items() if node not in self.member_of}
+        guess = "; ".join(sorted(anonymous)) or "no one node reported for it"
+        node_of = {member.id: node for node, member in self.member_of.items()}
+        reasons = {}
+        for member in self.roster:
+            if member.id not in node_of:
+                reasons[member.id] = guess
+            elif node_of[member.id] not in self.nodes:
+                reasons[member.id] = self._why_failed.get(node_of[member.id], guess)
+        return reasons or {f"at node {node}": why for node, why in self._why_failed.items()}
 
+    def identify(self, said: dict[int, Introduction]) -> None:
+        """Match the nodes that reported to the roster, and put them in its order."""
+        if not self.roster:  # under plain `flwr run`, homes are who they say they are
+            in_order = sorted(said.values(), key=lambda own: own.place)
+            self.roster = [Member(id=own.id, max_days=own.days) for own in in_order]
+        if not self.member_of:
+            times_named = Counter(own.id for own in said.values())
+            node_of = {own.id: node for node, own in said.items()}
+            self.member_of = {node_of[m.id]: m for m in self.roster if times_named[m.id] == 1}
+        self.nodes = [node for node in self.member_of if node in said]
+        self.check_quorum()
 
-def _record(arrays: Mapping[str, object]) -> ArrayRecord:
-    return ArrayRecord({name: Array(np.asarray(value)) for name, value in arrays.items()})
+    def remove(self, node: int, why: str) -> None:
+        """Take a node out of the run."""
+        self._why_failed[node] = why
+        self.nodes.remove(node)
+
+    def start_again(self) -> DropoutError:
+        """What to raise after removing a home whose report was used, if enough homes remain."""
+        self.check_quorum()
+        return DropoutError()
+
+    def check_quorum(self) -> None:
+        """Fail the run, naming who is missing, if too few homes remain."""
+        if len(self.nodes) >= self.quorum:
+            return
+        sentences = [f"Home {home!r}: {why}." for home, why in self.left_out.items()]
+        if len(sentences) > MOST_NAMED:
+            sentences[MOST_NAMED:] = [f"And {len(sentences) - MOST_NAMED} more."]
+        listed = " ".join(sentences)
+        raise RunError(f"The federation fell below its quorum of {self.quorum}. {listed}")

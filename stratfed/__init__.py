@@ -1,14 +1,68 @@
-"""Strategic federated learning on smart-meter data."""
+"""Strategic federated learning on smart-meter data: who gains by lying, and what the grid pays.
 
-from importlib import import_module
-from typing import Any
+Build a `Game`, then play it or hand it to a study. Power is in kW, and costs are money per day.
 
+    game = stratfed.Game({"model": {"clusters": 8}}, data=days_kw)   # (homes, days, slots)
+    game.play(noise)              # noise is (..., homes, slots); gives costs and peaks
+    stratfed.solve(game)          # equilibria
+    stratfed.regret(game, noise)  # what each home could still gain
+    stratfed.run(game, noise)     # the same game, on Flower
+    stratfed.sweep(game, axes)    # a grid, on Ray
+    stratfed.defend(game)         # remedies, ranked after homes adapt
+
+Each study's result has `.to_frame()`, `.plot()` and `.save(folder)`.
+
+Your own model, aggregator, noise, cost or `Remedy` goes in the scenario, as an object or as
+"file.py:Name":
+
+    stratfed.Game({"model": {"kind": MyModel()}, "centre": {"aggregator": my_function}})
+
+docs/api.md lists every name, and docs/plugins.md has a recipe for each stage.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # for editors and type checkers
+    from stratfed.api.defend import DefendResult, defend
+    from stratfed.api.run import RunResult, run
+    from stratfed.api.solve import SolveResult, solve
+    from stratfed.api.sweep import SweepResult, sweep
+    from stratfed.game.equilibrium import Profile
+    from stratfed.game.game import Game
+    from stratfed.game.outcome import Detail, Outcome
+    from stratfed.game.regret import regret
+    from stratfed.home.lie import Lie
+    from stratfed.home.search import Reply
+    from stratfed.models.interface import Model
+    from stratfed.models.kmeans import KMeans
+    from stratfed.scenario import InputError, RunError, Scenario, load_scenario
+    from stratfed.studies.defend.remedy import Remedy
+
+# Each name is imported when it is first used, so that `stratfed --help` is quick.
 _MODULE_OF = {
-    "Game": "stratfed.game.game",
-    "InputError": "stratfed.scenario",
-    "Scenario": "stratfed.scenario",
-    "load_scenario": "stratfed.scenario",
-    "solve": "stratfed.game.equilibrium",
+    "Game": "game.game",
+    "solve": "api.solve",
+    "regret": "game.regret",
+    "run": "api.run",
+    "sweep": "api.sweep",
+    "defend": "api.defend",
+    "load_scenario": "scenario",
+    "Scenario": "scenario",
+    "Lie": "home.lie",
+    "Outcome": "game.outcome",
+    "Detail": "game.outcome",
+    "Reply": "home.search",
+    "Profile": "game.equilibrium",
+    "SolveResult": "api.solve",
+    "RunResult": "api.run",
+    "SweepResult": "api.sweep",
+    "DefendResult": "api.defend",
+    "Model": "models.interface",
+    "KMeans": "models.kmeans",
+    "Remedy": "studies.defend.remedy",
+    "InputError": "scenario",
+    "RunError": "scenario",
 }
 __all__ = list(_MODULE_OF)
 
@@ -16,4 +70,8 @@ __all__ = list(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'stratfed' has no attribute {name!r}")
-    return getattr(import_module(_MODULE_OF[name]), name)
+    return getattr(_import_module(f"stratfed.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -14,9 +14,9 @@ from typer.testing import CliRunner
 import stratfed
 from stratfed.cli import app
 from stratfed.engines.processes import wait_for
-from stratfed.home.home import build_homes
 from stratfed.meters import Meter
 from stratfed.meters.slots import slot_names
+from stratfed.meters.source import MeterSource
 
 COMMAND = str(Path(sys.executable).with_name("stratfed"))
 START = np.datetime64("2013-01-01")
@@ -32,9 +32,18 @@ def game_of(**keys):
     return stratfed.Game(scenario_of(**keys))
 
 
+class Given(MeterSource):
+    def __init__(self, meters):
+        super().__init__()
+        self.meters = meters
+
+    def meters_for(self, scenario):
+        return self.meters
+
+
 def game_on(meters, **keys):
     scenario = scenario_of(data__slots=meters[0].load_kw.shape[1], **keys)
-    return stratfed.Game(scenario, build_homes(scenario, meters))
+    return stratfed.Game(scenario, Given(meters))
 
 
 def awkward_meters(homes=3, days=30, slots=8, seed=0):

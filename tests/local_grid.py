@@ -4,8 +4,8 @@ from flwr.app import Context, RecordDict
 from flwr.supercore.task_identity import TaskIdentity
 
 import client_app
-from server_app.main import federate
-from stratfed.engines.simulation import with_realised_peak
+import stratfed
+from server_app.main import run_job
 from stratfed.protocol.job import Member, job_of
 from stratfed.protocol.shard import shard_bytes
 
@@ -34,9 +34,8 @@ class LocalGrid:
         return replies[::-1]
 
     def run(self):
-        homes = self.game.homes
+        return stratfed.run(self.game, engine=self.engine).as_json()
+
+    def engine(self, scenario, homes):
         roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
-        result = federate(
-            self, job_of(self.game.scenario, roster, len(roster), [home.meter for home in homes])
-        )
-        return with_realised_peak(result, homes).summary
+        return run_job(self, job_of(scenario, roster, len(roster), [home.meter for home in homes]))

@@ -46,6 +46,7 @@ OPTIONS = {
     },
     "blocks": {"model__blocks": 3, "centre__aggregator": "recluster", "centre__calibrate": True},
     "own aggregator": {"centre__aggregator": f"{PLUGINS}:midrange"},
+    "own model": {"model__kind": f"{PLUGINS.with_name('pca.py')}:FederatedPCA"},
     "own noise": {"noise__function": f"{PLUGINS}:scaling"},
     "own cost": {"clients__cost": f"{PLUGINS}:demand_charge"},
 }

@@ -35,4 +35,5 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
 
 def test_the_reference_is_current():
     generator = runpy.run_path(str(DOCS / "write_reference.py"))
-    assert generator["PAGE"].read_text() == generator["reference"]()
+    for file, page in generator["PAGES"].items():
+        assert (DOCS / file).read_text() == page()

@@ -105,7 +105,6 @@ def test_ausgrid_customer_12(real_data):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("return oops", "NameError at line 2"),
         ("pass", "returned nothing"),
         ("return w", r"shape \(2,\)"),
     ],

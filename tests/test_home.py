@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stratfed.home.search import STEPS, Space, best_reply, threshold_lies
+from stratfed.home.search import best_reply
+from stratfed.home.space import STEPS, Space, threshold_lies
 from stratfed.models.kmeans import fit_representatives
 from stratfed.models.labels import label_days
 from tests.helpers import awkward_meters, game_on
@@ -49,7 +50,7 @@ def test_an_outlier_is_blended_with_its_nearest_days(min_days, top):
 def test_an_honest_exporting_home_is_not_clipped():
     home = game_on(awkward_meters()).homes[1]
     assert home.representatives.min() < 0
-    assert (home.report()[0] == home.representatives).all()
+    assert (home.report(home.lie).parameters[0] == home.representatives).all()
 
 
 def test_draws_follow_the_home_and_not_its_place():

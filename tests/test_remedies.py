@@ -8,10 +8,19 @@ from flwr.supercore.differential_privacy import clip_inputs_inplace
 from flwr.supercore.task_identity import TaskIdentity
 
 import stratfed
-from stratfed.centre import robust
+from stratfed.centre.aggregate import aggregator_of
 from stratfed.meters import Meter
 from stratfed.meters.slots import is_held_out
-from tests.helpers import START, Launch, game_of, game_on, invoke, numbers, write_meters
+from tests.helpers import (
+    START,
+    Launch,
+    game_of,
+    game_on,
+    invoke,
+    numbers,
+    scenario_of,
+    write_meters,
+)
 
 
 @pytest.mark.parametrize("homes", [2, 5, 8])
@@ -20,20 +29,23 @@ def test_robust_aggregators_match_flower(homes):
     rng = np.random.default_rng(homes)
     reports, weights = rng.normal(size=(1, homes, 3, 4)), rng.dirichlet(np.ones(homes))
 
+    def ours(**keys):
+        return aggregator_of(scenario_of(**keys)).aggregate(reports, weights)[0]
+
     def flowers(strategy):
         count = MetricRecord({"num-examples": 1})
         contents = (RecordDict({"a": ArrayRecord({"w": Array(r)}), "m": count}) for r in reports[0])
         replies = [Message(content, 2, "train") for content in contents]
         return strategy.aggregate_train(1, replies)[0]["w"].numpy()
 
-    assert robust.median(reports, weights)[0] == pytest.approx(flowers(FedMedian()))
-    trimmed = robust.trimmed_mean(reports, weights, 0.25)[0]
+    assert ours(centre__aggregator="median") == pytest.approx(flowers(FedMedian()))
+    trimmed = ours(centre__aggregator="trimmed-mean", centre__trim=0.25)
     assert trimmed == pytest.approx(flowers(FedTrimmedAvg(beta=0.25)))
     away = reports[0] - (middle := np.median(reports[0], axis=0))
     for update in away:
         clip_inputs_inplace([update], 2.0)
     expected = middle + np.tensordot(weights, away, 1)
-    assert robust.clipped_mean(reports, weights, 2.0)[0] == pytest.approx(expected)
+    assert ours(centre__aggregator="clipping", centre__clip_kw=2) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("aggregator", ["fedavg", "median"])
@@ -117,6 +129,8 @@ def test_blocks_close_the_gap_on_real_homes(real_data):
     keys |= {"data__held_out": 0.5, "centre__calibrate": True}
     mean_day = game_of(model__clusters=1, **keys).truthful.realised_peak_kw
     game = game_of(model__blocks=16, model__clusters=16, centre__aggregator="recluster", **keys)
-    true_kw = np.stack([game.calendar.align(i, m.load_kw) for i, m in enumerate(game.steps.meters)])
-    perfect = game.steps.scheduler.plan(true_kw).believed_kw.max(axis=1).mean()
+    true_kw = np.stack(
+        [game.calendar.align(i, m.load_kw) for i, m in enumerate(game.evaluator.meters)]
+    )
+    perfect = game.evaluator.planner.scheduler.plan(true_kw).believed_kw.max(axis=1).mean()
     assert (mean_day - game.truthful.realised_peak_kw) / (mean_day - perfect) > 0.45

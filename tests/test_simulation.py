@@ -13,7 +13,6 @@ import pytest
 
 import stratfed
 from stratfed.engines.processes import Process, free_port, private_environment, scratch_folder
-from stratfed.engines.simulation import simulate
 from tests.helpers import Launch, awkward_meters, game_on, numbers, wait_until, write_meters
 from tests.options import LIES, OPTIONS
 
@@ -44,7 +43,7 @@ def test_many_options_and_plugins_at_once(tmp_path):
     chosen = "own aggregator", "own noise", "own cost", "rounds", "windows", "held out", "quantised"
     keys = LIES | {key: value for name in chosen for key, value in OPTIONS[name].items()}
     game = game_on(awkward_meters(), **keys)
-    result = simulate(game.scenario, game.homes).summary
+    result = stratfed.run(game)
     assert numbers(result) == pytest.approx(numbers(game.play(game.scenario_noise)), rel=1e-9)
 
 
@@ -54,7 +53,7 @@ def test_a_home_that_raises_is_named_and_its_reading_is_not(tmp_path):
         "if 'default_worker' in ' '.join(sys.orig_argv):\n"
         "    from stratfed.home.home import Home\n"
         "    report = Home.report\n"
-        "    Home.report = lambda h, w: float('77.123 kW') if '2' in h.id else report(h, w)\n"
+        "    Home.report = lambda h, *a: float('77.123 kW') if '2' in h.id else report(h, *a)\n"
     )
     run = Launch("run", *SMALL, cwd=tmp_path, PYTHONPATH=str(tmp_path)).finish(1)
     assert re.search("'synthetic-2'.*ValueError", run.err)

@@ -19,13 +19,14 @@ PLANTED = 77.123456
 
 
 def played(game):
-    return numbers(game.play([home.mean_kw for home in game.homes]))
+    return numbers(game.play(game.scenario_noise))
 
 
 @pytest.mark.parametrize("option", OPTIONS)
 def test_equals_the_game(tmp_path, option):
     game = game_on(awkward_meters(), **LIES | OPTIONS[option])
     assert numbers(LocalGrid(game, tmp_path).run()) == pytest.approx(played(game), 1e-9)
+    assert numbers(game.detail(game.scenario_noise).outcome) == pytest.approx(played(game), 1e-9)
     assert played(game) != pytest.approx(played(game_on(awkward_meters(), **LIES)), 1e-6)
 
 
@@ -56,8 +57,8 @@ FAULTS = {
     "not finite": altering("reports", lambda x: x * np.nan),
     "wrong shape": altering("reports", lambda x: x[:, :1]),
     "weight": altering("days", lambda x: -x),
-    "label that is out of range": altering("labels", lambda x: x + 4),
-    "wrong type": altering("labels", lambda x: x + 0.5),
+    "label that is out of range": altering("codes", lambda x: x + 4),
+    "wrong type": altering("codes", lambda x: x + 0.5),
     "out of order": altering("dates", lambda x: x[::-1]),
     "cost that are not finite": altering("cost", lambda x: np.inf),
     "none of the days": altering("dates", lambda x: x + 1000),
@@ -127,7 +128,7 @@ def test_an_exception_carries_no_reading(tmp_path, caplog, monkeypatch):
     def label(home, models):
         raise ValueError(home.meter.load_kw.max())
 
-    monkeypatch.setattr(Home, "label", label)
+    monkeypatch.setattr(Home, "codes", label)
     grid = planted_grid(tmp_path)
     with pytest.raises(RunError, match=r"'h1'.*ValueError") as failure:
         grid.run()

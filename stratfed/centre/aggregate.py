@@ -1,121 +1,137 @@
-"""From the homes' reports (profiles, homes, clusters, slots) to the shared model."""
+"""From the homes' reports to the shared model.
 
-from collections.abc import Callable
-from functools import partial
+Aggregators work on batches: reports are (profiles, homes, rows, slots), weights are (homes,) and
+sum to 1, and models are (profiles, rows, slots).
+"""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 
 from stratfed.arrays import Floats
-from stratfed.centre.robust import clipped_mean, median, trimmed_mean
 from stratfed.compiled import compiled
-from stratfed.models.blocks import by_block
-from stratfed.models.labels import label_tiled, tiled
 from stratfed.scenario import RunError, Scenario
-from stratfed.scenario.plugins import load_plugin
+from stratfed.scenario.built_in import AGGREGATORS
+from stratfed.scenario.stages import Checked, is_users, load_stage
 
-Aggregator = Callable[[Floats, Floats], Floats]
-MAX_LLOYD_STEPS = 15
-"""FedAvg is a good start, and every trial lie pays for each step."""
+
+class Aggregator(ABC):
+    """The centre calls `shared_models`. A variant overrides `aggregate`."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+
+    @abstractmethod
+    def aggregate(self, reports: Floats, weights: Floats) -> Floats:
+        """One model for each profile's reports."""
+
+    def shared_models(
+        self, reports: Floats, weights: Floats, shares: Floats | None = None
+    ) -> Floats:
+        """The models of one round. Under leave-one-out they are (profiles, homes, rows, slots).
+
+        In a later K-means round, `shares` is (profiles, homes, rows): the part of a home's days
+        behind each of its rows.
+        """
+        if shares is not None:
+            return self.later_round(reports, weights, shares)
+        if not self.scenario.centre.leave_one_out:
+            return self.aggregate(reports, weights)
+        if len(weights) < 2:
+            raise RunError("Leave-one-out needs two homes, and one is left.")
+        return self.leave_one_out(reports, weights)
+
+    def later_round(self, reports: Floats, weights: Floats, shares: Floats) -> Floats:
+        """As the first round, unless a variant has a use for the shares."""
+        return self.aggregate(reports, weights)
+
+    def leave_one_out(self, reports: Floats, weights: Floats) -> Floats:
+        """(profiles, homes, rows, slots): for each home, a model of the others' reports."""
+        models = []
+        for home in range(len(weights)):
+            their_reports = np.delete(reports, home, axis=1)
+            their_weights = np.delete(weights, home)
+            models.append(self.aggregate(their_reports, their_weights / their_weights.sum()))
+        return np.stack(models, axis=1)
+
+
+class FedAvg(Aggregator):
+    """The paper's: the weighted mean of the reports."""
+
+    def aggregate(self, reports: Floats, weights: Floats) -> Floats:
+        """See `Aggregator.aggregate`."""
+        return fedavg(reports, weights)
+
+    def later_round(self, reports: Floats, weights: Floats, shares: Floats) -> Floats:
+        """Weigh each row by the days behind it, which makes the round a step of Lloyd's method."""
+        is_used = shares.any(axis=1, keepdims=True)
+        mass = weights[:, None] * np.where(is_used, shares, 1)
+        mass /= mass.sum(axis=1, keepdims=True)
+        return (reports * mass[..., None]).sum(axis=1)
+
+    def leave_one_out(self, reports: Floats, weights: Floats) -> Floats:
+        """See `Aggregator.leave_one_out`. It takes two passes over the homes, not one each."""
+        profiles, homes, rows, slots = reports.shape
+        flat = reports.reshape(profiles, homes, rows * slots)
+        return _means_of_others(flat, weights).reshape(reports.shape)
+
+
+class UsersAggregator(Aggregator):
+    """A user's function, which takes one profile at a time."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__(scenario)
+        self.function = Checked.of(scenario.centre.aggregator)
+
+    def aggregate(self, reports: Floats, weights: Floats) -> Floats:
+        """See `Aggregator.aggregate`."""
+        shape = reports.shape[2:]
+        models = [self.function(profile, weights, shape=shape) for profile in reports]
+        return np.reshape(models, (len(reports), *shape))
+
+
+def aggregator_of(scenario: Scenario) -> Aggregator:
+    """The aggregator that `centre.aggregator` names."""
+    name = scenario.centre.aggregator
+    if is_users(name):
+        return UsersAggregator(scenario)
+    aggregator: Aggregator = load_stage(AGGREGATORS[str(name)])(scenario)
+    return aggregator
+
+
+def weights_of(days: list[int]) -> Floats:
+    """(homes,): each home's share of all training days."""
+    return np.divide(days, sum(days))
 
 
 @compiled(reorder=False)
 def fedavg(reports: Floats, weights: Floats) -> Floats:
-    """The weighted mean, summed in the homes' order so that every driver gets the same bits."""
-    profiles, homes, clusters, slots = reports.shape
-    models = np.zeros((profiles, clusters, slots))
+    """The weighted sum over homes, taken in their order so that every driver gets the same bits."""
+    profiles, homes, rows, slots = reports.shape
+    models = np.zeros((profiles, rows, slots))
     for profile in range(profiles):
         for home in range(homes):
             weight = weights[home]
-            for row in range(clusters):
+            for row in range(rows):
                 for slot in range(slots):
                     models[profile, row, slot] += weight * reports[profile, home, row, slot]
     return models
 
 
 @compiled(reorder=False)
-def recluster(reports: Floats, weights: Floats) -> Floats:
-    """Weighted K-means on all homes' rows together, by Lloyd's method from FedAvg's model."""
-    models = fedavg(reports, weights)
-    homes, clusters, slots = reports.shape[1:]
-    row_weights = np.repeat(weights, clusters)
-    for profile, model in enumerate(models):
-        pooled = reports[profile].reshape(homes * clusters, slots)
-        rows = tiled(pooled)
-        labels = np.full(homes * clusters, -1, np.int16)
-        for _ in range(MAX_LLOYD_STEPS):
-            before, labels = labels, label_tiled(rows, model[None], homes * clusters)[0]
-            if (labels == before).all():
-                break
-            sums, mass = np.zeros_like(model), np.zeros(clusters)
-            for row in range(len(labels)):
-                label, weight = np.uint16(labels[row]), row_weights[row]
-                mass[label] += weight
-                for slot in range(slots):
-                    sums[label, slot] += weight * pooled[row, slot]
-            for used in np.flatnonzero(mass):
-                for slot in range(slots):
-                    model[used, slot] = sums[used, slot] / mass[used]
-    return models
+def _means_of_others(reports: Floats, weights: Floats) -> Floats:
+    """Add the sums over earlier and over later homes, for reports (profiles, homes, values).
 
-
-def next_model(aggregate: Aggregator, reports: Floats, weights: Floats, shares: Floats) -> Floats:
-    """A later round. FedAvg weighs each row by its days, which makes it Lloyd's step.
-
-    `shares` is (profiles, homes, clusters): the part of a home's days behind each of its rows.
+    Taking a home's own report off the total would leave a trace of it in the rounding.
     """
-    if aggregate is not fedavg:
-        return aggregate(reports, weights)
-    mass = weights[:, None] * np.where(shares.any(axis=1, keepdims=True), shares, 1)
-    return (reports * (mass / mass.sum(axis=1, keepdims=True))[..., None]).sum(axis=1)
-
-
-def aggregator(scenario: Scenario) -> Aggregator:
-    centre, blocks = scenario.centre, scenario.model.blocks
-
-    def recluster_blocks(reports: Floats, weights: Floats) -> Floats:
-        return by_block(lambda _, block: recluster(block, weights), reports, blocks)
-
-    built_in: dict[str, Aggregator] = {
-        "fedavg": fedavg,
-        "recluster": recluster_blocks,
-        "median": median,
-        "trimmed-mean": partial(trimmed_mean, trim=centre.trim),
-        "clipping": partial(clipped_mean, radius_kw=centre.clip_kw),
-    }
-    aggregate = built_in.get(centre.aggregator) or partial(_each, load_plugin(centre.aggregator))
-    return partial(leave_one_out, aggregate) if centre.leave_one_out else aggregate
-
-
-def leave_one_out(aggregate: Aggregator, reports: Floats, weights: Floats) -> Floats:
-    """(profiles, homes, clusters, slots): for each home, a model of the others' reports."""
-    if len(weights) < 2:
-        raise RunError("Leave-one-out needs two homes, and one is left.")
-    if aggregate is fedavg:
-        return _fedavg_of_others(reports, weights)
-    others = (np.arange(len(weights)) != home for home in range(len(weights)))
-    return np.stack(
-        [aggregate(reports.compress(o, 1), weights[o] / weights[o].sum()) for o in others], 1
-    )
-
-
-@compiled(reorder=False)
-def _fedavg_of_others(reports: Floats, weights: Floats) -> Floats:
-    """Sums from either side, so that a home's own report leaves no trace, not even by rounding."""
-    flat, total = (
-        reports.reshape(len(reports), len(weights), reports.shape[2] * reports.shape[3]),
-        weights.sum(),
-    )
-    models = np.zeros_like(flat)
-    for profile in range(len(flat)):
-        for order in range(len(weights)), range(len(weights) - 1, -1, -1):
-            passed = np.zeros(flat.shape[2])
+    profiles, homes, values = reports.shape
+    total_weight = weights.sum()
+    models = np.zeros_like(reports)
+    for profile in range(profiles):
+        for order in range(homes), range(homes - 1, -1, -1):
+            passed = np.zeros(values)
             for home in order:
-                for place in range(len(passed)):
-                    models[profile, home, place] += passed[place] / (total - weights[home])
-                    passed[place] += weights[home] * flat[profile, home, place]
-    return models.reshape(reports.shape)
-
-
-def _each(plugin: Callable[..., Floats], reports: Floats, weights: Floats) -> Floats:
-    shape = reports.shape[2:]
-    return np.array([plugin(shape, homes, weights) for homes in reports]).reshape(-1, *shape)
+                for value in range(values):
+                    models[profile, home, value] += passed[value] / (total_weight - weights[home])
+                    passed[value] += weights[home] * reports[profile, home, value]
+    return models

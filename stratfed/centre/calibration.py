@@ -1,5 +1,7 @@
 """Calibration: shifting the estimated load so that its mean day is the feeder's metered one."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import BaseModel
 
@@ -8,6 +10,24 @@ from stratfed.meters import Meter, load_meters
 from stratfed.meters.calendar import Calendar, played_days
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.schema import Data
+
+METERING_STREAM = 0, 1
+"""Added to the seed, so that the metering error has random numbers of its own."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The feeder's metered mean day, and the days that it is the mean of."""
+
+    days: Calendar
+    mean_day_kw: Floats
+    """(slots,)."""
+
+    def shift_kw(self, estimated_kw: Floats) -> Floats:
+        """(..., slots): what to add to the feeder's estimated load, (..., days, slots)."""
+        days = estimated_kw.shape[-2]
+        total_kw = np.einsum("...ds->...s", estimated_kw)  # several times faster than `sum`
+        return self.mean_day_kw - total_kw / days
 
 
 class Feeder(BaseModel):
@@ -18,29 +38,35 @@ class Feeder(BaseModel):
     dates: list[int] | None = None
     """Days since 1970. None: the one row is already the mean over training days."""
 
-    def on(self, training: Calendar, scenario: Scenario) -> tuple[Calendar, Floats]:
-        """The training days that were metered, and their mean day as the meter reads it."""
+    def on(self, training: Calendar, scenario: Scenario) -> Calibration:
+        """For the training days that were metered, with the scenario's metering error."""
         load_kw = np.array(self.load_kw)
         if self.dates is not None:
             days = training.dates.astype(np.int64)
-            if not (metered := np.isin(days, self.dates)).any():
+            is_metered = np.isin(days, self.dates)
+            if not is_metered.any():
                 raise InputError("centre.substation has none of the homes' training days.")
-            training = Calendar(training.dates[metered], training.rows[:, metered])
+            training = Calendar(training.dates[is_metered], training.rows[:, is_metered])
             load_kw = load_kw[np.isin(self.dates, days)]
-        error = np.random.default_rng([scenario.seed, 0, 1]).standard_normal(load_kw.shape[1])
-        return training, load_kw.mean(axis=0) * (1 + scenario.centre.metering_error * error)
+        generator = np.random.default_rng([scenario.seed, *METERING_STREAM])
+        error = scenario.centre.metering_error * generator.standard_normal(load_kw.shape[1])
+        return Calibration(training, load_kw.mean(axis=0) * (1 + error))
 
 
 def feeder_of(scenario: Scenario, meters: list[Meter]) -> Feeder | None:
-    """From the substation's file or, in a study that holds every home's data, from their sum."""
-    centre, data = scenario.centre, scenario.data
+    """From the substation's file or, in a study that holds every home's data, from their sum.
+
+    None if the centre does not calibrate.
+    """
+    centre = scenario.centre
     if not centre.calibrate:
         return None
     if centre.substation:
-        return _from_file(Data(**centre.substation.model_dump(), slots=data.slots))
+        return _from_file(Data(**centre.substation.model_dump(), slots=scenario.data.slots))
     if not meters:
         raise InputError("centre.calibrate needs a file here. Set centre.substation.path.")
-    training = played_days({meter.id: meter.dates for meter in meters}, data.held_out, False)
+    dates_of = {meter.id: meter.dates for meter in meters}
+    training = played_days(dates_of, scenario.data.held_out, held_out=False)
     return Feeder(load_kw=[training.total(meters).mean(axis=0).tolist()])
 
 

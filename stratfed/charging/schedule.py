@@ -2,19 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stratfed.arrays import Flags, Floats
-from stratfed.charging.closed_forms import fill_days
+from stratfed.charging.closed_forms import Rule, fill_days
 from stratfed.charging.objective import Objective
 from stratfed.charging.terms import Terms
 from stratfed.scenario.schema import Centre
 
+if TYPE_CHECKING:
+    from stratfed.charging.convex import Convex
+
 
 @dataclass(frozen=True)
 class Plan:
+    """What the centre schedules, and the load that it expects."""
+
     charging_kw: Floats
     """(homes, days, slots)."""
     believed_kw: Floats
@@ -22,52 +27,92 @@ class Plan:
 
 
 class Pool:
-    """Homes that are scheduled together."""
+    """Homes that are scheduled together.
+
+    Attributes:
+        homes: Their places among all homes.
+        objective: What their schedule minimises.
+        present: (homes, days).
+        rule: The closed form, or None if each day needs the convex solver.
+        group: (homes,), each home's group in the rule. Set only if there is a rule.
+        share: (homes, days), each home's part of its group's charging. Likewise.
+    """
 
     def __init__(self, homes: slice, objective: Objective, present: Flags) -> None:
-        self.homes, self.objective, self.present = homes, objective, present
-        alone = len(present) == 1
-        closed = objective.closed_form(np.ones((1, 1), bool) if alone else present)
-        self.rule = closed[0] if closed else None
-        if closed:
-            self.group = closed[1]
-            needs = np.array([own.need for own in objective.terms])[:, None] * present
-            pooled = closed[0].needs[self.group]
-            self.share = np.divide(needs, pooled, out=np.zeros_like(needs), where=pooled > 0)
+        self.homes = homes
+        self.objective = objective
+        self.present = present
+        self.rule: Rule | None = None
+
+        # A lone home's rule is the same on every day. Its share is zero when it is absent.
+        is_alone = len(present) == 1
+        always_present = np.ones((1, 1), bool)
+        closed_form = objective.closed_form(always_present if is_alone else present)
+        if closed_form is None:
+            return
+
+        self.rule = closed_form.rule
+        self.group = closed_form.group
+        own_needs = objective.daily_needs(present)
+        group_needs = self.rule.needs[self.group]
+        self.share = np.zeros_like(own_needs)
+        np.divide(own_needs, group_needs, out=self.share, where=group_needs > 0)
 
     def schedule(self, estimates: Floats, charging: Floats) -> None:
+        """Write `charging` from the estimated loads. Both are (homes, days, slots), in kW."""
         if self.rule is None:
             charging[:] = self._convex.fill_days(estimates, self.present)
             return
-        parts = fill_days(self.rule, estimates.sum(axis=0))
+        by_group = fill_days(self.rule, estimates.sum(axis=0))
         for home, group in enumerate(self.group):
-            np.multiply(parts[:, group], self.share[home, :, None], out=charging[home])
+            np.multiply(by_group[:, group], self.share[home, :, None], out=charging[home])
 
     @cached_property
-    def _convex(self) -> Any:
-        from stratfed.charging.convex import Convex
+    def _convex(self) -> "Convex":
+        from stratfed.charging.convex import Convex  # CVXPY is slow to import, and seldom needed
 
         return Convex(self.objective)
 
 
 class Scheduler:
+    """The centre's day-by-day schedule for all homes.
+
+    Args:
+        centre: The scenario's keys for the centre.
+        alpha: (homes,), the weight of each home's own cost in the objective.
+        terms: Each home's, on the played days.
+        present: (homes, days).
+
+    Attributes:
+        pooled: Whether all homes are in one pool. If not, each is a pool of its own.
+        pools: In the order of the homes.
+    """
+
     def __init__(self, centre: Centre, alpha: Floats, terms: list[Terms], present: Flags) -> None:
-        """`terms` are on the played days, and `present` is (homes, days)."""
-        apart = not np.any(centre.weights) and all(own.norm > 1 for own in terms) and alpha.all()
-        self.pooled = centre.scope == "feeder" and not apart
-        cuts = [slice(None)] if self.pooled else [slice(i, i + 1) for i in range(len(terms))]
+        self.pooled = centre.scope == "feeder" and not _is_separable(centre, alpha, terms)
+        each_alone = [slice(home, home + 1) for home in range(len(terms))]
+        everyone = [slice(None)]
         self.pools = [
-            Pool(cut, Objective.of(centre, alpha[cut], terms[cut]), present[cut]) for cut in cuts
+            Pool(homes, Objective.of(centre, alpha[homes], terms[homes]), present[homes])
+            for homes in (everyone if self.pooled else each_alone)
         ]
 
     def plan(self, estimates: Floats) -> Plan:
-        """`estimates` is (homes, days, slots), and zero where a home is absent."""
+        """Schedule every day. `estimates` is (homes, days, slots) in kW, zero where absent."""
         charging = np.empty_like(estimates)
         for pool in self.pools:
             pool.schedule(estimates[pool.homes], charging[pool.homes])
-        return Plan(charging, estimates.sum(axis=0) + charging.sum(axis=0))
+        believed = estimates.sum(axis=0) + charging.sum(axis=0)
+        return Plan(charging, believed)
 
 
 def mean_peak(total_kw: Floats) -> float:
-    """The mean over days, and any draws, of the day's highest slot."""
+    """The mean over days, and any draws, of the day's highest slot. From (..., slots), in kW."""
     return float(total_kw.max(axis=-1).mean())
+
+
+def _is_separable(centre: Centre, alpha: Floats, terms: list[Terms]) -> bool:
+    """Whether the objective is only a sum of the homes' own norms, each minimised alone."""
+    has_common_term = np.any(centre.weights)
+    every_home_has_a_norm = alpha.all() and all(own.norm > 1 for own in terms)
+    return bool(every_home_has_a_norm and not has_common_term)

@@ -1,7 +1,7 @@
 """From a scenario's tariff to prices per slot."""
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -18,64 +18,100 @@ EVERY_DAY_ALIKE = TimeOfUse(
 )
 WEEK: tuple[str, ...] = get_args(Weekday)
 DAYS = {"all": WEEK, "weekdays": WEEK[:5], "weekends": WEEK[5:]}
+THURSDAY = 3
+"""The weekday of 1970-01-01, from which NumPy counts dates."""
+PAPER_DEAREST = 0.4
+PAPER_RANGE = 0.3
+"""The paper's prices run from 0.4 where load is lowest down to 0.1 where it is highest."""
 
 
-def priced(scenario: Scenario, meters: list[Meter]) -> list[tuple[Meter, Floats]]:
-    """Each home's days that have prices, and its money per kWh as (1 or days, slots)."""
-    known: dict[str, tuple[Dates | None, Floats]] = {}
-    found = []
-    for meter, tariff in zip(meters, per_home(scenario, "clients.price", len(meters)), strict=True):
-        if repr(tariff) not in known:
-            known[repr(tariff)] = _prices(tariff, meters, scenario.data.slots)
-        dates, prices = known[repr(tariff)]
-        if dates is not None:
-            meter = _on_days(meter, dates)
-            prices = (
-                prices if len(dates) == len(meter.dates) else prices[np.isin(dates, meter.dates)]
-            )
-        found.append((meter, prices))
-    return found
+class Prices(NamedTuple):
+    """One tariff's money per kWh."""
+
+    per_kwh: Floats
+    """(1 or days, slots)."""
+    dates: Dates | None = None
+    """Of those days. None: the one row holds for every day."""
+
+
+class PricedDays(NamedTuple):
+    """A home's days that have prices."""
+
+    meter: Meter
+    price: Floats
+    """Money per kWh, (1 or days, slots)."""
+
+
+def priced(scenario: Scenario, meters: list[Meter]) -> list[PricedDays]:
+    """Each home's days and prices. A tariff that homes share is worked out once."""
+    tariffs = per_home(scenario, "clients.price", len(meters))
+    distinct = {repr(tariff): tariff for tariff in tariffs}
+    slots = scenario.data.slots
+    prices = {text: _prices(tariff, meters, slots) for text, tariff in distinct.items()}
+    return [_priced(m, prices[repr(tariff)]) for m, tariff in zip(meters, tariffs, strict=True)]
 
 
 def scaled_to_unit(day: Floats) -> Floats:
+    """A day's values (slots,), from 0 at the lowest to 1 at the highest; 0.5 if all are equal."""
     span = np.ptp(day)
     return (day - day.min()) / span if span else np.full_like(day, 0.5)
 
 
-def _prices(tariff: Any, meters: list[Meter], slots: int) -> tuple[Dates | None, Floats]:
-    """Without dates, one row holds for every day."""
+def _priced(meter: Meter, prices: Prices) -> PricedDays:
+    if prices.dates is None:
+        return PricedDays(meter, prices.per_kwh)
+    meter = _on_days(meter, prices.dates)
+    if len(prices.dates) == len(meter.dates):  # homes then share one array
+        return PricedDays(meter, prices.per_kwh)
+    return PricedDays(meter, prices.per_kwh[np.isin(prices.dates, meter.dates)])
+
+
+def _prices(tariff: Any, meters: list[Meter], slots: int) -> Prices:
     if isinstance(tariff, PriceFile):
         from stratfed.meters.files.prices import read_prices
 
-        return read_prices(tariff, slots)
+        dates, per_kwh = read_prices(tariff, slots)
+        return Prices(per_kwh, dates)
     if tariff == "paper":
         mean_day = np.mean([meter.load_kw.mean(axis=0) for meter in meters], axis=0)
-        return None, 0.4 - 0.3 * scaled_to_unit(mean_day)[None]
-    if tariff == "time-of-use" or isinstance(tariff, TimeOfUse):
-        table = _by_month_and_weekday(EVERY_DAY_ALIKE if tariff == "time-of-use" else tariff, slots)
-        if (table == table[0, 0]).all():
-            return None, table[0, :1]
-        dates = np.unique(np.concatenate([meter.dates for meter in meters]))
-        return dates, table[dates.astype("M8[M]").astype(int) % 12, (dates.astype(int) + 3) % 7]
+        return Prices(PAPER_DEAREST - PAPER_RANGE * scaled_to_unit(mean_day)[None])
+    if tariff == "time-of-use":
+        return _time_of_use(EVERY_DAY_ALIKE, meters, slots)
+    if isinstance(tariff, TimeOfUse):
+        return _time_of_use(tariff, meters, slots)
     if isinstance(tariff, list) and len(tariff) != slots:
         raise InputError(
             f"clients.price has {len(tariff)} prices, but data.slots is {slots}. "
             "Give one price per slot."
         )
-    return None, np.full((1, slots), tariff, dtype=float)
+    return Prices(np.full((1, slots), tariff, dtype=float))
+
+
+def _time_of_use(tariff: TimeOfUse, meters: list[Meter], slots: int) -> Prices:
+    table = _by_month_and_weekday(tariff, slots)
+    any_day = table[0, 0]
+    if (table == any_day).all():
+        return Prices(any_day[None])
+    dates = np.unique(np.concatenate([meter.dates for meter in meters]))
+    month = dates.astype("M8[M]").astype(int) % 12
+    weekday = (dates.astype(int) + THURSDAY) % 7
+    return Prices(table[month, weekday], dates)
 
 
 def _by_month_and_weekday(tariff: TimeOfUse, slots: int) -> Floats:
+    """(12, 7, slots), from January and from Monday."""
     by_minute = np.full((12, 7, MINUTES), tariff.base)
-    for period in reversed(tariff.periods):
+    for period in reversed(tariff.periods):  # so that the first one has the last word
         months = np.isin(range(1, 13), period.months or range(1, 13))
         days = np.isin(WEEK, period.days if isinstance(period.days, list) else DAYS[period.days])
         by_minute[np.ix_(months, days, minutes_in(period.hours))] = period.price
+    # Rounded, so that slots at one price are exactly equal after averaging.
     return to_slots(by_minute, slots).round(12)
 
 
 def _on_days(meter: Meter, dates: Dates) -> Meter:
-    if (kept := np.isin(meter.dates, dates)).all():
+    kept = np.isin(meter.dates, dates)
+    if kept.all():
         return meter
     if not kept.any():
         raise InputError(

@@ -9,9 +9,14 @@ from stratfed.meters.slots import minutes_in, to_slots
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.per_home import per_slot
 
+ROUNDING = 1e-12
+"""A need that just fills its window must not be refused for the last digits."""
+
 
 @dataclass(frozen=True)
 class Terms:
+    """The same every day, but for the weights, which may follow the day's prices."""
+
     need: float
     """In kW-slots: kWh over the hours in a slot."""
     limit_kw: Floats
@@ -19,22 +24,31 @@ class Terms:
     weights: Floats
     """The diagonal of P_i, (1 or days, slots). Zero at a centre that is not told prices."""
     norm: float
+    """p_i of its cost; 1 is the signed bill."""
     delta: int
+    """delta_i: 1 if its own load counts toward its cost, 0 if not, and -1 if against."""
 
     def on(self, rows: Ints) -> "Terms":
-        """For some of the home's own days."""
+        """The terms on some of the home's own days, given by their places."""
         return replace(self, weights=self.weights[rows]) if len(self.weights) > 1 else self
+
+    def without_prices(self) -> "Terms":
+        """The need and the limits alone."""
+        return replace(self, weights=np.zeros_like(self.weights[:1]), norm=1.0, delta=0)
 
 
 def terms_of(scenario: Scenario, home_id: str, price: Floats) -> Terms:
-    """From a scenario that is narrowed to this home."""
-    clients, slots = scenario.clients.model_dump(), scenario.data.slots
+    """From a scenario that is narrowed to this home, and its money per kWh (1 or days, slots)."""
+    clients = scenario.clients.model_dump()
+    slots = scenario.data.slots
     hours = 24 / slots
     need = clients["energy_kwh"] / hours
-    plugged_in = to_slots(minutes_in(clients["window"]).astype(float), slots)
-    charger_kw = clients["charger_kw"]
-    limit_kw = need * (plugged_in > 0) if charger_kw is None else charger_kw * plugged_in
-    if limit_kw.sum() < need * (1 - 1e-12):
+    share_plugged_in = to_slots(minutes_in(clients["window"]).astype(float), slots)
+    if clients["charger_kw"] is None:
+        limit_kw = np.where(share_plugged_in > 0, need, 0.0)
+    else:
+        limit_kw = clients["charger_kw"] * share_plugged_in
+    if limit_kw.sum() < need * (1 - ROUNDING):
         raise InputError(
             f"clients.energy_kwh is {need * hours:g} for home {home_id!r}, but its charger gives "
             f"{limit_kw.sum() * hours:g} kWh in its window. Lower the need, or raise "
@@ -43,6 +57,5 @@ def terms_of(scenario: Scenario, home_id: str, price: Floats) -> Terms:
     weights = hours * price
     if clients["weights"] is not None:
         weights = np.array([per_slot(clients["weights"], "clients.weights", slots)])
-    return Terms(
-        need, np.minimum(limit_kw, need), weights, float(clients["norm"]), clients["delta"]
-    )
+    limit_kw = np.minimum(limit_kw, need)
+    return Terms(need, limit_kw, weights, float(clients["norm"]), clients["delta"])

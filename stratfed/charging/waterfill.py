@@ -1,50 +1,125 @@
-"""Waterfilling without a sort. A need is in kW-slots: kWh over the hours in a slot."""
+"""Waterfilling: pour a need into the valleys of a load until they share one level.
+
+Loads and charging are in kW. A need is in kW-slots: kWh over the hours in a slot.
+
+From Python, call `fill_within`. The others write into arrays that the caller owns, so that a
+compiled loop allocates nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
 
 from stratfed.arrays import Floats
 from stratfed.compiled import compiled
 
-WORK_ROWS = 4
+HUGE = 1e300
+"""Stands for infinity, because compiled code needs finite values. Near the largest double."""
+
+
+class Workspace(NamedTuple):
+    """The arrays that `fill_between` works in, each (slots,). The caller sets the first two."""
+
+    low: Floats
+    """The least charging in each slot, in kW."""
+    high: Floats
+    """The most, in kW."""
+    floor: Floats
+    """The level at which a slot starts to take more than `low`."""
+    open_width: Floats
+    """A slot's width, or zero once it can take no more."""
+
+
+def fill_within(base: Floats, need: float, limits: Floats) -> Floats:
+    """The charging that meets a need and leaves base + charging as flat as it can be.
+
+    Args:
+        base: (slots,), the load in kW before charging.
+        need: In kW-slots, and at most the sum of the limits.
+        limits: (slots,), the most charging in each slot, in kW.
+
+    Returns:
+        (slots,), in kW: clip(level - base, 0, limits), at the level where it sums to `need`.
+
+    Example:
+        >>> fill_within(np.array([1.0, 3.0]), 4.0, np.array([2.5, 2.5]))
+        array([2.5, 1.5])
+    """
+    slots = len(base)
+    work = Workspace(
+        low=np.zeros(slots),
+        high=np.array(limits, dtype=float),
+        floor=np.empty(slots),
+        open_width=np.empty(slots),
+    )
+    charging = np.empty(slots)
+    fill_between(np.array(base, dtype=float), np.ones(slots), float(need), charging, work)
+    return charging
 
 
 @compiled()
 def waterfill(base: Floats, width: Floats, need: float, charging: Floats) -> None:
-    """Write width * max(level - base, 0), at the level where it sums to `need`."""
-    # Newton's method from above: each pass drops the slots that stand clear of the water.
-    level, wet = 1e300, 1e300
+    """Write charging = width * max(level - base, 0), at the level where it sums to `need`.
+
+    The arrays are (slots,). If the slots under water were known, the level would be
+
+        level = (need + sum of width * base) / (sum of width),  both sums over those slots.
+
+    So start with every slot under water, work out that level, drop the slots that stand clear of
+    it, and repeat until none drops. This is Newton's method from above, and needs no sort.
+    """
+    level = HUGE
+    last_wet_width = HUGE
     while True:
-        total, area = 0.0, 0.0
+        wet_base = 0.0
+        wet_width = 0.0
         for slot in range(len(base)):
-            own = width[slot]
-            under = own if base[slot] < level else 0.0
-            total += under * base[slot]
-            area += under
-        if area >= wet or area == 0:
+            slot_width = width[slot]  # read on both branches, so that the loop vectorises
+            under_water = slot_width if base[slot] < level else 0.0
+            wet_base += under_water * base[slot]
+            wet_width += under_water
+        if wet_width >= last_wet_width or wet_width == 0:
             break
-        wet, level = area, (need + total) / area
+        last_wet_width = wet_width
+        level = (need + wet_base) / wet_width
+
     for slot in range(len(base)):
         charging[slot] = width[slot] * max(level - base[slot], 0.0) if need > 0 else 0.0
 
 
 @compiled()
-def fill_between(base: Floats, width: Floats, need: float, charging: Floats, work: Floats) -> None:
-    """Write clip(level * width - base, low, high). Rows 0 and 1 of `work` hold low and high."""
+def fill_between(
+    base: Floats, width: Floats, need: float, charging: Floats, work: Workspace
+) -> None:
+    """Write charging = clip(level * width - base, work.low, work.high), summing to `need`.
+
+    The arrays are (slots,). Every slot first gets its `low`, and the rest is waterfilled. A slot
+    that overflows is closed at its `high`, and what is left is waterfilled again. Closing a slot
+    only raises the level, so none ever needs reopening.
+    """
+    low, high, floor, open_width = work
     slots = len(base)
+
     for slot in range(slots):
-        low, is_open = work[0, slot], work[1, slot] > work[0, slot]
-        need -= low
-        work[2, slot] = (base[slot] + low) / width[slot]
-        work[3, slot] = width[slot] if is_open else 0.0
-    # A slot that overflows is closed. That only raises the level, so it never needs reopening.
-    overflowed = True
-    while overflowed:
-        waterfill(work[2], work[3], need, charging)
-        spilled = 0.0
+        need -= low[slot]
+        has_room = high[slot] > low[slot]
+        slot_width = width[slot]
+        floor[slot] = (base[slot] + low[slot]) / slot_width
+        open_width[slot] = slot_width if has_room else 0.0
+
+    has_overflowed = True
+    while has_overflowed:
+        waterfill(floor, open_width, need, charging)
+        taken_by_closed = 0.0
         for slot in range(slots):
-            room = work[1, slot] - work[0, slot]
-            over = room > 0 and charging[slot] > room
-            spilled += room if over else 0.0
-            work[3, slot] = 0.0 if over else work[3, slot]
-        need, overflowed = need - spilled, spilled > 0
+            room = high[slot] - low[slot]
+            overflows = room > 0 and charging[slot] > room
+            taken_by_closed += room if overflows else 0.0
+            open_width[slot] = 0.0 if overflows else open_width[slot]
+        need -= taken_by_closed
+        has_overflowed = taken_by_closed > 0
+
     for slot in range(slots):
-        low, high = work[0, slot], work[1, slot]
-        charging[slot] = low + charging[slot] if work[3, slot] > 0 else max(low, high)
+        least = low[slot]
+        most = max(least, high[slot])
+        charging[slot] = least + charging[slot] if open_width[slot] > 0 else most

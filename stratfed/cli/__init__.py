@@ -10,7 +10,7 @@ from stratfed.cli import deploy
 from stratfed.cli.options import Address, AsJson, Data, Learn, Out, Settings, Source, Workers
 from stratfed.cli.terminal import Terminal
 
-# Plain help: Rich's takes longer to import than all the rest, and would leave escapes in it.
+# Even for plain help Typer would import Rich, which doubles the time, and garble the text.
 typer.core.HAS_RICH = False
 
 app = typer.Typer(
@@ -100,11 +100,8 @@ def defend(
     """Rank the centre's remedies after the homes adapt to each."""
     with Terminal(as_json) as terminal:
         from stratfed.cli.defend import defend
-        from stratfed.engines.tasks import Cluster
 
-        defend(
-            terminal.scenario(scenario, data, settings), out, Cluster(address, workers), terminal
-        )
+        defend(terminal.scenario(scenario, data, settings), out, address, workers, terminal)
 
 
 @app.command()
@@ -118,5 +115,7 @@ def inspect(
     with Terminal(as_json) as terminal:
         from stratfed.cli.inspect import inspect
 
-        source, data = (str(path), None) if path.suffix == ".toml" else ("default", path)
-        inspect(terminal.scenario(source, data, settings), out, terminal)
+        if path.suffix == ".toml":
+            inspect(terminal.scenario(str(path), None, settings), out, terminal)
+        else:
+            inspect(terminal.scenario("default", path, settings), out, terminal)

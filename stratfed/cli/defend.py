@@ -4,33 +4,27 @@ from pathlib import Path
 
 import numpy as np
 
+import stratfed
 from stratfed.cli.terminal import Terminal
-from stratfed.engines.defend import try_remedies
-from stratfed.engines.tasks import Cluster
-from stratfed.game.game import Game
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import Scenario
-from stratfed.scenario.loading import changed, to_toml
-from stratfed.studies.defend.remedies import paper_centre, remedies_for
 
 DEAR = 3
+"""Money per kWh. A price above this is more likely to be in cents."""
 
 
-def defend(scenario: Scenario, out: Path | None, cluster: Cluster, terminal: Terminal) -> None:
+def defend(
+    scenario: Scenario,
+    out: Path | None,
+    address: str | None,
+    workers: int | None,
+    terminal: Terminal,
+) -> None:
+    """Rank the remedies, and write the verdict to `out`."""
     with ResultFolder(out, "defend") as folder:
-        paper = Game(paper_centre(scenario))
-        terminal.left_out(paper.steps.meters)
-        if (price := np.median([home.price.mean() for home in paper.homes])) > DEAR:
+        game = terminal.game(scenario)
+        price = np.median([home.price.mean() for home in game.homes])
+        if price > DEAR:
             terminal.say(f"A kWh costs about {price:.3g} here. If that is cents, so are the bills.")
-        remedies, skipped = remedies_for(scenario, paper)
-        result = try_remedies(paper, remedies, cluster, terminal.progress) | {"skipped": skipped}
-        (folder.draft / "remedies").mkdir()
-        for remedy in remedies:
-            usable = changed(paper.scenario, remedy.keys | {"search": scenario.search.model_dump()})
-            (folder.draft / f"remedies/{remedy.name}.toml").write_text(to_toml(usable), "utf-8")
-
-        from stratfed.report.verdict import write_verdict
-
-        lines = write_verdict(folder.draft / "report.html", paper.scenario, result)
-        folder.finish(scenario, paper.steps.meters, result)
-    terminal.finish([*lines, f"Report: {folder.path / 'report.html'}"], result)
+        result = stratfed.defend(game, workers=workers, address=address, progress=terminal.progress)
+        terminal.report(result, folder)

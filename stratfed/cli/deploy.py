@@ -131,10 +131,10 @@ def fetch(
 ) -> None:
     """Wait for a run, and write its result."""
     with Terminal(as_json) as terminal:
-        from stratfed.cli.run import finish_run
+        from stratfed.api.run import RunResult
         from stratfed.engines.deploy.runs import fetch
         from stratfed.report.folder import ResultFolder
 
         with ResultFolder(out, "run") as results:
-            scenario, result = fetch(folder, run)
-            finish_run(results, scenario, None, result, terminal)
+            scenario, federated = fetch(folder, run)
+            terminal.report(RunResult(scenario, None, federated), results)

@@ -9,6 +9,7 @@ from stratfed.scenario import Scenario
 
 
 def inspect(scenario: Scenario, out: Path | None, terminal: Terminal) -> None:
+    """Show what was read from the scenario's files, and write it to `out`."""
     with ResultFolder(out, "inspect") as folder:
         data = scenario.data
         meters = chosen_meters(data) if data.path else load_meters(data, scenario.seed)

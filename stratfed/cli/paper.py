@@ -13,11 +13,14 @@ from stratfed.studies.sweep.analysis import swept_games
 from stratfed.studies.sweep.table import Tabulator
 
 HOMES = {"paper-4": 2, "paper-3": 2, "paper-2": 1, "paper-variance": 1}
+"""How many homes each of the paper's scenarios plays."""
 
 
 def paper(scenario_of: Callable[[str], Scenario], out: Path | None, terminal: Terminal) -> None:
+    """Sweep the paper's scenarios, as `scenario_of` loads them, and write the figures to `out`."""
     with ResultFolder(out, "paper") as folder:
-        scenarios, games = {}, {}
+        scenarios = {}
+        games = {}
         for name, count in HOMES.items():
             terminal.progress(f"Sweeping {name}")
             scenario = scenario_of(name)

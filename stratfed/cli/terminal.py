@@ -12,11 +12,22 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
+    from stratfed.api.result import Result
+    from stratfed.game.game import Game
     from stratfed.meters import Meter
+    from stratfed.report.folder import ResultFolder
     from stratfed.scenario import Scenario
 
 LOG_EVERY_S = 2.0
+"""Progress goes to a log this often at most."""
 LEARNING_ROUNDS = 8
+"""What `--learn` sets `federation.learning_rounds` to."""
+MOST_FILES_NAMED = 5
+
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
+"""Exit statuses. The last is the shell's for Ctrl-C."""
 
 
 class Terminal:
@@ -32,7 +43,7 @@ class Terminal:
         self.source = ""
 
     def __enter__(self) -> "Terminal":
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
         if self.console.is_terminal:
             self.status.start()
         return self
@@ -40,22 +51,29 @@ class Terminal:
     def __exit__(
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        from stratfed.scenario import InputError, RunError
+        from stratfed.scenario.errors import InputError, RunError, safe_summary
 
         self.status.stop()
+        if error is None:
+            return
         if isinstance(error, KeyboardInterrupt):
             self.say("Stopped.")
-            raise typer.Exit(130)
-        if isinstance(error, InputError | RunError | OSError | MemoryError):
-            message = str(error) or "Out of memory."
-            if isinstance(error, InputError) and self.source and _starts_with_a_key(message):
-                message = f"{self.source}: {message}"
-            self.say(f"Error: {message}")
-            raise typer.Exit(2 if isinstance(error, InputError) else 1)
+            raise typer.Exit(INTERRUPTED)
+        if safe_summary(error):
+            self.say(f"Error: {safe_summary(error)}")
+            raise typer.Exit(BAD_INPUT)
+        if isinstance(error, InputError):
+            is_about_a_key = self.source and _starts_with_a_key(str(error))
+            self.say(f"Error: {self.source}: {error}" if is_about_a_key else f"Error: {error}")
+            raise typer.Exit(BAD_INPUT)
+        if isinstance(error, RunError | OSError | MemoryError):
+            self.say(f"Error: {str(error) or 'Out of memory.'}")
+            raise typer.Exit(FAILED)
 
     def scenario(
         self, source: str, data: Path | None, settings: list[str] | None, learn: bool = False
     ) -> "Scenario":
+        """The scenario that a command's arguments name."""
         from stratfed.scenario.loading import changed, load_scenario
 
         scenario = load_scenario(source, self.overrides(data, settings))
@@ -65,6 +83,7 @@ class Terminal:
         return scenario
 
     def centre_scenario(self, folder: Path, settings: list[str] | None) -> "Scenario":
+        """A deployed centre's scenario. Only its own keys may be set."""
         from stratfed.scenario import InputError
 
         for key in self.overrides(None, settings):
@@ -74,14 +93,28 @@ class Terminal:
 
     @staticmethod
     def overrides(data: Path | None, settings: list[str] | None) -> dict[str, Any]:
+        """The values that `--data` and `--set` give, by dotted key."""
         from stratfed.scenario.loading import parse_setting
 
-        return dict(map(parse_setting, settings or [])) | ({"data.path": data} if data else {})
+        overrides = dict(map(parse_setting, settings or []))
+        if data:
+            overrides["data.path"] = data
+        return overrides
+
+    def game(self, scenario: "Scenario") -> "Game":
+        """The scenario's game. What its files left out is said."""
+        from stratfed.game.game import Game
+
+        game = Game(scenario)
+        self.left_out([home.meter for home in game.homes])
+        return game
 
     def say(self, text: str) -> None:
+        """Print a line on standard error."""
         self.console.print(_printable(text), emoji=False)
 
     def progress(self, text: str) -> None:
+        """Show what the work has got to."""
         if self.console.is_terminal:
             self.status.update(text)
         elif time.monotonic() > self.last_said + LOG_EVERY_S:
@@ -89,14 +122,27 @@ class Terminal:
             self.say(text)
 
     def left_out(self, meters: "list[Meter]") -> None:
-        counts = sum((Counter(meter.left_out) for meter in meters), Counter())
+        """Say which days and files were not used."""
+        counts: Counter[str] = Counter()
+        for meter in meters:
+            counts.update(meter.left_out)
         if counts:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
             self.say(f"Left out {counts.total():,} home-days: {reasons}.")
-        if meters and (files := meters[0].skipped_files):
-            self.say(f"Files with no readings: {', '.join(files[:5])}{', ...' * (len(files) > 5)}")
+        files = list(meters[0].skipped_files) if meters else []
+        if len(files) > MOST_FILES_NAMED:
+            files[MOST_FILES_NAMED:] = ["..."]
+        if files:
+            self.say(f"Files with no readings: {', '.join(files)}")
+
+    def report(self, result: "Result", folder: "ResultFolder") -> None:
+        """Write a study's result to its folder, and print it."""
+        self.progress("Writing the report")
+        lines = result.write(folder)
+        self.finish([*lines, f"Report: {folder.path / 'report.html'}"], result.as_json())
 
     def finish(self, lines: list[str], result: dict[str, Any]) -> None:
+        """Print the summary's lines or, with `--json`, the result."""
         self.status.stop()
         text = json.dumps(result) if self.as_json else "\n".join(map(_printable, lines))
         sys.stdout.write(text + "\n")
@@ -104,10 +150,10 @@ class Terminal:
 
 def _printable(text: str) -> str:
     """Ids come from files: keep their control characters away from the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def _starts_with_a_key(message: str) -> bool:
-    from stratfed.scenario.loading import keys_of
+    from stratfed.scenario.keys import keys_of
 
     return message.partition(" ")[0] in set(keys_of())

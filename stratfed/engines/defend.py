@@ -2,16 +2,14 @@
 
 import pickle
 from collections.abc import Callable
-from typing import Any
 
 from stratfed.engines.processes import scratch_folder
 from stratfed.engines.tasks import Cluster, run_tasks
 from stratfed.game.game import Game
 from stratfed.scenario.loading import changed
-from stratfed.scenario.plugins import plugin_files
-from stratfed.studies.defend.attacks import adapt
-from stratfed.studies.defend.remedies import Remedy
-from stratfed.studies.defend.verdict import Judge
+from stratfed.scenario.stages import stage_files
+from stratfed.studies.defend.attacks import Inputs, Task, Trial, adapt
+from stratfed.studies.defend.remedy import Remedy
 
 PROFILES_PER_REMEDY = 400_000
 """Of the paper's centre, in time: most remedies are several times slower than it."""
@@ -19,21 +17,25 @@ PROFILES_PER_REMEDY = 400_000
 
 def try_remedies(
     paper: Game, remedies: list[Remedy], cluster: Cluster, progress: Callable[[str], None]
-) -> dict[str, Any]:
-    """`remedies` starts with the paper's centre."""
+) -> list[Trial]:
+    """Let the homes of the game with the paper's centre adapt to each remedy."""
     scenarios = [changed(paper.scenario, remedy.keys) for remedy in remedies]
-    plugins = {k: v for scenario in scenarios for k, v in plugin_files(scenario).items()}
+    inputs = Inputs(paper.source, {})
+    for scenario in scenarios:
+        paper.source.meters_for(scenario)  # read here, since a worker may have no such file
+        inputs.stage_files.update(stage_files(scenario))
+
     with scratch_folder() as scratch:
-        tasks = {
-            scratch / f"{number}-{together}": (scenario, together)
-            for number, scenario in reversed(list(enumerate(scenarios)))  # the slowest first
-            for together in (False, True)
-        }
+        tasks = {}
+        for number in reversed(range(len(remedies))):  # the slowest come last in the list
+            tasks[scratch / f"{number}-alone"] = Task(scenarios[number], together=False)
+            tasks[scratch / f"{number}-together"] = Task(scenarios[number], together=True)
         work = PROFILES_PER_REMEDY * len(remedies) * paper.work
-        run_tasks(adapt, (paper.steps.meters, plugins), tasks, cluster, work, progress)
+        run_tasks(adapt, inputs, tasks, cluster, work, progress)
+
         trials = []
-        for number, remedy in enumerate(remedies):
-            paths = (scratch / f"{number}-{together}" for together in (False, True))
-            (truthful, alone), (_, coalitions) = (pickle.loads(p.read_bytes()) for p in paths)
-            trials.append((remedy, truthful, alone + coalitions))
-    return Judge(paper, trials[0][1]).verdict(trials)
+        for number in range(len(remedies)):
+            alone = pickle.loads((scratch / f"{number}-alone").read_bytes())
+            together = pickle.loads((scratch / f"{number}-together").read_bytes())
+            trials.append(Trial(alone.truthful, alone.attacks + together.attacks))
+    return trials

@@ -1,25 +1,48 @@
 """The Ray driver that `tasks` starts, in the folder that holds its order."""
 
 import pickle
+import traceback
+from collections import deque
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 
 from stratfed.engines.processes import store
 from stratfed.engines.tasks import Function, Order
+from stratfed.scenario import InputError, RunError
+from stratfed.scenario.errors import safe_summary
+from stratfed.scenario.python_stage import PythonStage
+
+TASKS_PER_CORE = 2
+"""A few tasks ahead, so that workers never idle and results never pile up."""
+
+
+class Failure(NamedTuple):
+    """An exception on its way from a worker to the user."""
+
+    packed: bytes
 
 
 @ray.remote(num_cpus=1, max_retries=10)
-def _work(function: Function, shared: Any, task: Any, wanted_version: str) -> bytes:
+def _work(function: Function, shared: Any, task: Any, wanted_version: str) -> bytes | Failure:
     if version("stratfed") != wanted_version:
         raise RuntimeError(f"install stratfed {wanted_version} on every node")
-    return function(shared, task, 1)
+    try:
+        return function(shared, task, 1)
+    except Exception as error:
+        if safe_summary(error):  # a user's own, which must arrive as it is
+            error.add_note("On a Ray worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
+        elif not isinstance(error, InputError):
+            raise
+        return Failure(PythonStage(error).packed())
 
 
 def drive(order: Order) -> None:
-    address, workers = order.cluster.address, order.cluster.workers
+    """Run the order's tasks, and store each result as it comes."""
+    address = order.cluster.address
+    workers = order.cluster.workers
     if address:
         ray.init(address, _node_ip_address=order.own_host, log_to_driver=False)
     else:
@@ -28,23 +51,28 @@ def drive(order: Order) -> None:
     cores = int(ray.cluster_resources().get("CPU", 0))
     if not cores:
         raise RuntimeError("the cluster has no CPUs")
-    shared, ours = ray.put(order.shared), version("stratfed")
-    # A few tasks ahead, so that workers never idle and results never pile up.
-    most = workers if address and workers else 2 * cores
-    todo = list(order.tasks.items())[::-1]
+
+    shared = ray.put(order.shared)
+    our_version = version("stratfed")
+    most_running = workers if address and workers else TASKS_PER_CORE * cores
+    todo = deque(order.tasks)
     running: dict[ray.ObjectRef, Path] = {}
     while todo or running:
-        while todo and len(running) < most:
-            path, task = todo.pop()
-            running[_work.remote(order.function, shared, task, ours)] = path
+        while todo and len(running) < most_running:
+            path = todo.popleft()
+            running[_work.remote(order.function, shared, order.tasks[path], our_version)] = path
         (done,), _ = ray.wait(list(running))
-        store(running.pop(done), ray.get(done))
+        result = ray.get(done)
+        if not isinstance(result, bytes):
+            store(Path("failure"), result.packed)
+            return
+        store(running.pop(done), result)
 
 
 if __name__ == "__main__":
     try:
         drive(pickle.loads(Path("order").read_bytes()))
     except Exception as error:
-        cause = getattr(error, "cause", error)
-        store(Path("failure"), f"A Ray task failed: {cause!r:.500}".encode())
+        cause = getattr(error, "cause", error)  # Ray wraps a task's exception
+        store(Path("failure"), pickle.dumps(RunError(f"A Ray task failed: {cause!r:.500}")))
         raise SystemExit(f"{cause!r:.300}") from None

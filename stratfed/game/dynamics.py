@@ -5,120 +5,204 @@ A run that stops getting closer is given up, with the regrets of the profile tha
 """
 
 import hashlib
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from stratfed.arrays import Floats
+from stratfed.centre.turns import Turns
 from stratfed.game.game import Game
+from stratfed.home.space import Space
 from stratfed.scenario.players import Player
 
 Progress = Callable[[str], None]
+"""Is told, in a few words, what the work has got to."""
 Ending = Literal["equilibrium", "cycle", "unsettled"]
 
 MANY_PLAYERS = 64
-COARSE = 4.0
-"""Tolerances. Among many players, gains above this are taken first. It doubles each round."""
+"""Above this, a round of replies is slow enough to be worth the shortcuts below."""
+LARGE_GAIN = 4.0
+"""In tolerances. Many players first take only gains above this, which then doubles each round."""
 LAST_MOVES = 12
 """How many smaller gains many players in conflict then take, before the run is given up."""
 STALLED_ROUNDS = 8
-BLOCKS = 24
-BLOCK_ROUNDS = 3
+"""A run is given up when its largest gain has not halved in this many rounds."""
+GROUPS = 24
+"""Many players warm up in about this many groups."""
+GROUP_ROUNDS = 3
+"""Full replies by each group, after its starting lie."""
+
+
+def silent(text: str) -> None:
+    """A `Progress` that shows nothing."""
 
 
 @dataclass(frozen=True)
 class Run:
+    """Where the dynamics ended, from one start."""
+
     ending: Ending
     rounds: int
     noise_kw: Floats
+    """The profile."""
     regret: Floats
-    """(homes,) at `noise_kw`: a coalition's members share its mean; honest homes have none."""
+    """(homes,), per day: a coalition's members share its mean; honest homes have none."""
 
 
-def settle(game: Game, players: list[Player], start: Floats, progress: Progress) -> Run:
-    turns = Turns(game, players, start, progress)
-    turns.warm_up()
-    if len(players) > MANY_PLAYERS and turns.until_content(COARSE) == "equilibrium":
-        near = turns.result("unsettled")
-        moves = np.inf if game.shared_interest else LAST_MOVES
-        if near.ending == "equilibrium" or turns.until_content(1, moves) != "equilibrium":
-            return near
-        return turns.result("equilibrium")
-    ending = turns.until_content(1)
-    if ending != "equilibrium":
-        turns.until_content(np.inf)  # nobody moves, so every regret is at the same profile
-    return turns.result(ending)
+class BestResponseDynamics:
+    """One run from the profile `start`. `noise` is the profile as it stands."""
 
+    def __init__(
+        self, game: Game, players: list[Player], start: Floats, progress: Progress = silent
+    ) -> None:
+        self.game = game
+        self.players = players
+        self.progress = progress
+        self.noise = start.copy()
+        self.regret = np.zeros(len(start))
+        self.rounds = 0
 
-class Turns:
-    def __init__(self, game: Game, players: list[Player], start: Floats, say: Progress) -> None:
-        self.game, self.players, self.progress = game, players, say
-        self.noise, self.regret, self.rounds = start.copy(), np.zeros(len(start)), 0
+    def run(self) -> Run:
+        """Warm up, then take turns until the profile settles or the run is given up."""
+        self.warm_up()
+        is_many = len(self.players) > MANY_PLAYERS
+        if is_many and self.take_turns(least_gain=LARGE_GAIN) == "equilibrium":
+            return self._polish()
+        ending = self.take_turns()
+        if ending != "equilibrium":
+            self.take_turns(least_gain=math.inf)  # nobody moves, so all regrets are at one profile
+        return self._result(ending)
 
     def warm_up(self) -> None:
-        """Starting lies first: polishing is wasted while everyone else is still about to move.
+        """Take rough replies first: polishing is wasted while everyone else is about to move.
 
-        Among many players, one replies for a block of its like, and the rest copy it; if all
-        gain together, they reply as one.
+        Among many players, one replies for a group of its like, and the rest copy it. If all gain
+        together, they reply as one.
         """
-        game, players = self.game, self.players
+        players = self.players
         if len(players) < 2:
             return
-        if len(players) > MANY_PLAYERS and game.shared_interest:
-            everyone = np.concatenate(players).tolist()
+        if len(players) <= MANY_PLAYERS:
+            self._reply_by_group([[player] for player in players], starts_only=True)
+        elif self.game.shared_interest:
+            everyone = [home for player in players for home in player]
             self.noise[everyone] = self.noise[everyone[0]]
-            game.adopt_reply(everyone, self.noise)
-            return
-        blocks = self._blocks() if len(players) > MANY_PLAYERS else [[p] for p in players]
-        for number in range(1 + BLOCK_ROUNDS * (len(blocks) <= MANY_PLAYERS < len(players))):
-            for block in blocks:
-                space = game.space(block[0])
-                space = space if number else replace(space, steps=np.empty(0))
-                if game.adopt_reply(block[0], self.noise, space):
-                    self.noise[np.concatenate(block)] = self.noise[block[0][0]]
+            adopt_reply(self.game, everyone, self.noise)
+        else:
+            groups = self._groups_of_like_players()
+            self._reply_by_group(groups, starts_only=True)
+            if len(groups) <= MANY_PLAYERS:
+                for _ in range(GROUP_ROUNDS):
+                    self._reply_by_group(groups, starts_only=False)
 
-    def _blocks(self) -> list[list[Player]]:
-        alike: dict[tuple[int, bytes], list[Player]] = {}
-        for player in self.players:
-            key = len(player), self.game.homes[player[0]].terms.weights.tobytes()
-            alike.setdefault(key, []).append(player)
-        size = -(-len(self.players) // BLOCKS)
-        return sorted(
-            like[at : at + size] for like in alike.values() for at in range(0, len(like), size)
-        )
-
-    def until_content(self, slack: float, moves: float = np.inf) -> Ending:
-        """Until every player in a row gains at most `slack` tolerances."""
-        game, players = self.game, self.players
-        seen: set[bytes] = set()
-        content, closest, closest_round = 0, np.inf, 0
-        for number in count(1) if players else []:
-            self.rounds, largest = self.rounds + 1, 0.0
-            for turn, player in enumerate(players, 1):
-                self.progress(f"round {self.rounds}, player {turn} of {len(players)}")
-                reply = game.best_response(player, self.noise)
-                self.regret[player], content = reply.gain, content + 1
-                largest = max(largest, gain := reply.gain / game.tolerance_of(player))
-                if gain > slack:
-                    self.noise[player], content, moves = reply.noise, 0, moves - 1
-                if content == len(players):
-                    return "equilibrium"
-                if moves < 0:
-                    return "unsettled"
-            if (state := hashlib.sha256(self.noise.round(12).tobytes()).digest()) in seen:
-                return "cycle"
-            seen.add(state)
-            slack *= 2 if slack > 1 and number > 1 else 1
-            if largest < closest / 2 or game.shared_interest:
-                closest, closest_round = largest, number
-            if number >= min(game.scenario.search.max_rounds, closest_round + STALLED_ROUNDS):
+    def take_turns(self, least_gain: float = 1, most_moves: float = math.inf) -> Ending:
+        """Until no player gains more than `least_gain` tolerances, or `most_moves` are made."""
+        turns = Turns(len(self.players))
+        history = _History(self.game)
+        moves = 0
+        while not turns.all_are_content:
+            if turns.player == 0:
+                self.rounds += 1
+            self.progress(f"round {self.rounds}, player {turns.player + 1} of {turns.players}")
+            player = self.players[turns.player]
+            reply = self.game.best_response(player, self.noise)
+            self.regret[player] = reply.gain
+            gain = reply.gain / self.game.tolerance_of(player)
+            history.add_gain(gain)
+            moved = gain > least_gain
+            if moved:
+                self.noise[player] = reply.noise
+                moves += 1
+            if moves > most_moves:
                 return "unsettled"
+            turns.end_turn(moved)
+
+            is_round_over = turns.player == 0
+            if is_round_over and not turns.all_are_content:
+                ending = history.end_round(self.noise)
+                if ending:
+                    return ending
+                if least_gain > 1 and history.rounds > 1:
+                    least_gain *= 2
         return "equilibrium"
 
-    def result(self, otherwise: Ending) -> Run:
-        content = all(self.regret[p[0]] <= self.game.tolerance_of(p) for p in self.players)
-        ending = "equilibrium" if content else otherwise
+    def _polish(self) -> Run:
+        """From a profile without large gains, try for an equilibrium; else keep that profile."""
+        rough = self._result("unsettled")
+        if rough.ending == "equilibrium":
+            return rough
+        most_moves = math.inf if self.game.shared_interest else LAST_MOVES
+        if self.take_turns(most_moves=most_moves) == "equilibrium":
+            return self._result("equilibrium")
+        return rough
+
+    def _reply_by_group(self, groups: list[list[Player]], starts_only: bool) -> None:
+        for group in groups:
+            leader = group[0]
+            space = self.game.space(leader)
+            if adopt_reply(
+                self.game, leader, self.noise, space.coarse(0) if starts_only else space
+            ):
+                self.noise[np.concatenate(group)] = self.noise[leader[0]]
+
+    def _groups_of_like_players(self) -> list[list[Player]]:
+        """Players are alike if they have as many homes, and the same prices."""
+        alike: dict[tuple[int, bytes], list[Player]] = {}
+        for player in self.players:
+            prices = self.game.homes[player[0]].terms.weights.tobytes()
+            alike.setdefault((len(player), prices), []).append(player)
+        size = math.ceil(len(self.players) / GROUPS)
+        groups = []
+        for players in alike.values():
+            groups += [players[start : start + size] for start in range(0, len(players), size)]
+        return sorted(groups)
+
+    def _result(self, otherwise: Ending) -> Run:
+        """The profile as it stands: an equilibrium if its regrets say so, else `otherwise`."""
+        is_equilibrium = all(
+            self.regret[player[0]] <= self.game.tolerance_of(player) for player in self.players
+        )
+        ending = "equilibrium" if is_equilibrium else otherwise
         return Run(ending, self.rounds, self.noise.copy(), self.regret.copy())
+
+
+class _History:
+    """Watches the rounds for a cycle, and for a run that has stopped getting closer."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.rounds = 0
+        self.profiles_seen: set[bytes] = set()
+        self.largest_gain = 0.0
+        self.record_gain = math.inf
+        self.record_round = 0
+
+    def add_gain(self, gain: float) -> None:
+        self.largest_gain = max(self.largest_gain, gain)
+
+    def end_round(self, noise: Floats) -> Ending | None:
+        """Why to stop after this round, if there is a reason."""
+        self.rounds += 1
+        profile = hashlib.sha256(noise.round(12).tobytes()).digest()
+        if profile in self.profiles_seen:
+            return "cycle"
+        self.profiles_seen.add(profile)
+        # With a shared interest every move helps everyone, so the run always gets closer.
+        if self.largest_gain < self.record_gain / 2 or self.game.shared_interest:
+            self.record_gain = self.largest_gain
+            self.record_round = self.rounds
+        self.largest_gain = 0.0
+        last_round = min(self.game.scenario.search.max_rounds, self.record_round + STALLED_ROUNDS)
+        return "unsettled" if self.rounds >= last_round else None
+
+
+def adopt_reply(game: Game, player: Player, noise: Floats, space: Space | None = None) -> bool:
+    """Write the player's best response into the profile `noise` if its gain counts; say if so."""
+    reply = game.best_response(player, noise, space)
+    counts = bool(reply.gain > game.tolerance_of(player))
+    if counts:
+        noise[player] = reply.noise
+    return counts

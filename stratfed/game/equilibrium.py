@@ -2,33 +2,38 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from stratfed.arrays import Flags, Floats
-from stratfed.game.dynamics import MANY_PLAYERS, Progress, Run, settle
+from stratfed.game.dynamics import MANY_PLAYERS, BestResponseDynamics, Progress, Run, silent
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
 from stratfed.scenario.players import Player, players_of
 
-SAME = 1e-3
-"""Peaks within this share are equal."""
+SAME_PEAK = 1e-3
+"""Peaks within this share of each other are equal."""
+USUAL_STARTS = 4
 
 
 @dataclass(frozen=True)
 class Profile:
+    """A profile that a search ended on, with what is known of its regrets."""
+
     noise_kw: Floats
+    """Every home's noise mean."""
     outcome: Outcome
     """On held-out days, if any. Regrets are on the days that the lies were fitted to."""
     regret: Floats
-    """(homes,): the largest gain that each home's search found."""
+    """(homes,): the largest gain a day that each home's search found."""
     regret_bound: Floats
     """(homes,): no lie gains more. NaN under a user's own cost."""
     proven: Flags
     """(homes,): the two meet, within the tolerance."""
 
     def as_json(self, ids: list[str]) -> dict[str, Any]:
+        """As result.json holds it."""
         return self.outcome.as_json(ids) | {
             "noise_kw": self.noise_kw.tolist(),
             "regret": self.regret.tolist(),
@@ -37,83 +42,94 @@ class Profile:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Solution:
+    """What a search for equilibria found."""
+
     truthful: Outcome
+    """The outcome without lies."""
     equilibria: list[Profile]
     """Those with distinct outcomes, in the order found."""
     least_regret: Profile | None
     """Set only when the search settled nowhere. It is not an equilibrium."""
     runs: list[Run]
+    """How each start ended."""
     peak_range_kw: tuple[float, float] | None
-    """Realised, over the equilibria that are as cheap as the first."""
+    """The lowest and highest realised peak of the equilibria that are as cheap as the first."""
 
     @property
     def shown(self) -> Profile:
+        """The profile that reports show: the first equilibrium, or else `least_regret`."""
         return self.least_regret or self.equilibria[0]
 
-    def as_json(self, game: Game) -> dict[str, Any]:
-        return {
-            "truthful": self.truthful.as_json(game.ids),
-            "equilibria": [profile.as_json(game.ids) for profile in self.equilibria],
-            "converged": bool(self.equilibria),
-            "least_regret": self.least_regret and self.least_regret.as_json(game.ids),
-            "peak_range_kw": self.peak_range_kw,
-            "starts": [{"ending": run.ending, "rounds": run.rounds} for run in self.runs],
-            "tolerance": game.training.tolerance.tolist(),
-            "days_played": len(game.calendar.dates),
-        }
 
-
-def solve(game: Game, progress: Progress = lambda text: None) -> Solution:
-    fitted, players = game.training, players_of(game.scenario, game.ids)
-    runs: list[Run] = []
-    for start, order in _starts(fitted, players):
-        runs.append(
-            settle(fitted, order, start, lambda text: progress(f"Start {len(runs) + 1}, {text}"))
+def find_equilibria(game: Game, progress: Progress = silent) -> Solution:
+    """Run best-response dynamics from each start, on the training days."""
+    players = players_of(game.scenario, game.ids)
+    runs = []
+    for number, start in enumerate(_starts(game.training, players), 1):
+        dynamics = BestResponseDynamics(
+            game.training, start.order, start.noise_kw, _prefixed(f"Start {number}, ", progress)
         )
+        runs.append(dynamics.run())
+
+    settled = [_profile(game, players, run) for run in runs if run.ending == "equilibrium"]
+    if not settled:
+        closest = min(runs, key=lambda run: (run.regret / game.training.tolerance).max())
+        return Solution(game.truthful, [], _profile(game, players, closest), runs, None)
+
+    same_cost = game.tolerance / game.weights  # the tolerance of a home that had all the weight
     equilibria: list[Profile] = []
-    margin = game.tolerance / game.weights
-    for run in (run for run in runs if run.ending == "equilibrium"):
-        profile = _profile(game, players, run)
-        if not any(_alike(profile.outcome, known.outcome, margin) for known in equilibria):
+    for profile in settled:
+        if not any(_alike(profile.outcome, known.outcome, same_cost) for known in equilibria):
             equilibria.append(profile)
-    if not equilibria:
-        best = min(runs, key=lambda run: (run.regret / fitted.tolerance).max())
-        return Solution(game.truthful, [], _profile(game, players, best), runs, None)
-    peaks = [
+    first_cost = equilibria[0].outcome.cost
+    peaks_kw = [
         float(profile.outcome.realised_peak_kw)
         for profile in equilibria
-        if abs((profile.outcome.cost - equilibria[0].outcome.cost).mean()) <= margin.mean()
+        if abs((profile.outcome.cost - first_cost).mean()) <= same_cost.mean()
     ]
-    return Solution(game.truthful, equilibria, None, runs, (min(peaks), max(peaks)))
+    return Solution(game.truthful, equilibria, None, runs, (min(peaks_kw), max(peaks_kw)))
 
 
-def _starts(game: Game, players: list[Player]) -> Iterator[tuple[Floats, list[Player]]]:
-    """Truth; everyone's first threshold lie; then random corners, in random order."""
-    count = game.scenario.search.starts or (4 if len(game.ids) <= MANY_PLAYERS else 1)
-    rng = np.random.default_rng(game.scenario.seed)
-    yield np.zeros(game.noise_shape), players
-    for number in range(1, count if players else 1):
-        start = np.zeros(game.noise_shape)
+class _Start(NamedTuple):
+    noise_kw: Floats
+    order: list[Player]
+    """In which the players take their turns."""
+
+
+def _starts(game: Game, players: list[Player]) -> Iterator[_Start]:
+    """Truth; everyone's first threshold lie; then random corners. After truth, in random order."""
+    yield _Start(np.zeros(game.noise_shape), players)
+    if not players:
+        return
+    usual = USUAL_STARTS if len(game.ids) <= MANY_PLAYERS else 1
+    generator = np.random.default_rng(game.scenario.seed)
+    for number in range(1, game.scenario.search.starts or usual):
+        noise_kw = np.zeros(game.noise_shape)
         for player in players:
             space = game.space(player)
-            corner = space.project(rng.choice([-1, 1], game.scenario.data.slots) * space.bound_kw)
-            start[player] = space.starts[0] if number == 1 else corner
-        yield start, [players[place] for place in rng.permutation(len(players))]
+            signs = generator.choice([-1, 1], game.scenario.data.slots)
+            corner = space.project(signs * space.bound_kw)
+            noise_kw[player] = space.starts[0] if number == 1 else corner
+        yield _Start(noise_kw, [players[place] for place in generator.permutation(len(players))])
 
 
 def _profile(game: Game, players: list[Player], run: Run) -> Profile:
-    fitted = game.training
-    bound = np.maximum(fitted.play(run.noise_kw).cost - fitted.least_cost, 0)
-    tolerance = fitted.tolerance.copy()
+    training = game.training
+    bound = np.maximum(training.play(run.noise_kw).cost - training.least_cost, 0)
+    tolerance = training.tolerance.copy()
     for player in players:
         bound[player] = np.maximum(bound[player].mean(), run.regret[player])
-        tolerance[player] = fitted.tolerance_of(player)
+        tolerance[player] = training.tolerance_of(player)
     proven = bound - run.regret <= tolerance
     return Profile(run.noise_kw, game.play(run.noise_kw), run.regret, bound, proven)
 
 
-def _alike(one: Outcome, other: Outcome, margin: Floats) -> bool:
-    same_peak = np.isclose(one.realised_peak_kw, other.realised_peak_kw, rtol=SAME)
-    return bool(same_peak and (np.abs(one.cost - other.cost) <= margin).all())
+def _alike(one: Outcome, other: Outcome, same_cost: Floats) -> bool:
+    is_same_peak = np.isclose(one.realised_peak_kw, other.realised_peak_kw, rtol=SAME_PEAK)
+    return bool(is_same_peak and (np.abs(one.cost - other.cost) <= same_cost).all())
+
+
+def _prefixed(prefix: str, progress: Progress) -> Progress:
+    return lambda text: progress(prefix + text)

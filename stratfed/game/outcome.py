@@ -1,19 +1,42 @@
-"""What playing a profile gives."""
+"""What playing a profile gives. It is always measured on what is true."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from stratfed.arrays import Floats
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """Of one profile or, with leading axes, of many."""
+
     cost: Floats
-    """(..., homes): the mean per day."""
+    """(..., homes): each home's mean cost per day, in the tariff's money."""
     believed_peak_kw: Floats
+    """(...): the mean over days of the highest load, as the centre estimates it."""
     realised_peak_kw: Floats
+    """(...): the same, on the true readings."""
+
+    @staticmethod
+    def joined(batches: Sequence["Outcome"]) -> "Outcome":
+        """Batches of outcomes, one after another along the first axis."""
+        return Outcome(
+            np.concatenate([batch.cost for batch in batches]),
+            np.concatenate([batch.believed_peak_kw for batch in batches]),
+            np.concatenate([batch.realised_peak_kw for batch in batches]),
+        )
+
+    def mapped(self, function: Callable[[Floats], Floats]) -> "Outcome":
+        """With `function` applied to each of its arrays."""
+        return Outcome(
+            function(self.cost), function(self.believed_peak_kw), function(self.realised_peak_kw)
+        )
 
     def as_json(self, ids: list[str]) -> dict[str, Any]:
+        """One profile's outcome, as result.json holds it."""
         return {
             "homes": [{"id": i, "cost": float(c)} for i, c in zip(ids, self.cost, strict=True)],
             "believed_peak_kw": float(self.believed_peak_kw),
@@ -23,16 +46,16 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Detail:
-    """One profile in full. Every array is the mean over the noise's draws."""
+    """One profile in full. Every array is the mean over the noise's draws, unless it says so."""
 
     outcome: Outcome
     reports: Floats
-    """(homes, clusters, slots)."""
+    """(homes, rows, slots): the parameters that homes reported."""
     model: Floats
-    """(clusters, slots)."""
+    """(rows, slots): the shared parameters."""
     charging_kw: Floats
     """(homes, days, slots)."""
     daily_cost: Floats
     """(homes, days); NaN where a home is absent."""
     feeder_charging_kw: Floats
-    """(draws, days, slots): the one array that keeps its draws."""
+    """(draws, days, slots): all homes' charging, for each draw."""

@@ -1,116 +1,158 @@
-"""One home: its days, its terms, and the three things the centre asks of it."""
+"""One home: what is true of it, and what it says when the centre asks."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from stratfed.arrays import Dates, Floats, Ints
-from stratfed.charging.bills import daily_cost, least_bill
+from stratfed.arrays import Dates, Floats
+from stratfed.charging.bills import cheapest_charging, daily_cost
 from stratfed.charging.tariffs import priced
 from stratfed.charging.terms import terms_of
+from stratfed.closed import Closed
+from stratfed.home.lie import Lie
 from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
+from stratfed.home.statements import Claim, Report
 from stratfed.meters import Meter, load_meters
 from stratfed.meters.slots import is_held_out
-from stratfed.models.blocks import encode
-from stratfed.models.kmeans import cluster_means, fit_representatives
+from stratfed.models.interface import Codes, model_of
+from stratfed.models.kmeans import KMeans, Step
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.per_home import narrowed, per_slot
-from stratfed.scenario.plugins import load_plugin, plugin_files
+from stratfed.scenario.stages import Checked, is_users, stage_files
 
 
-@dataclass
-class Home:
-    scenario: Scenario
-    """Narrowed to this home's own values."""
-    meter: Meter
-    price: Floats = field(repr=False)
-    """Money per kWh, (1 or days, slots)."""
+class Home(Closed):
+    """A home's readings, prices and car. `Game` and Flower's ClientApp call the same methods.
 
-    def __post_init__(self) -> None:
-        self.id = self.meter.id
-        self.terms = terms_of(self.scenario, self.id, self.price)
-        self.mean_kw = noise_mean(self.scenario)
-        self.has_variance = noise_root(self.scenario) is not None
-        share, load_kw = self.scenario.data.held_out, self.meter.load_kw
-        self.training_kw = load_kw[~is_held_out(self.meter.dates, share)] if share else load_kw
+    `scenario` is narrowed to this home's own values, and `price` is its money per kWh,
+    (1 or days, slots).
+    """
 
-    @cached_property
-    def floor_kw(self) -> float:
-        return min(0.0, float(self.training_kw.min()))
+    def __init__(self, scenario: Scenario, meter: Meter, price: Floats) -> None:
+        self.scenario = scenario
+        self.meter = meter
+        self.price = price
+        self.id = meter.id
+        self.terms = terms_of(scenario, meter.id, price)
+        self.model = model_of(scenario)
+        self.has_variance = noise_root(scenario) is not None
+        self.training_kw = meter.load_kw
+        if scenario.data.held_out:
+            self.training_kw = meter.load_kw[~is_held_out(meter.dates, scenario.data.held_out)]
 
     @cached_property
     def representatives(self) -> Floats:
-        model = self.scenario.model
-        return fit_representatives(
-            self.training_kw, model.clusters, model.min_days, self.scenario.seed, model.blocks
-        )
+        """(rows, slots): its model's true parameters, fitted to its training days."""
+        return self.model.fit(self.training_kw)
+
+    @property
+    def rows(self) -> int:
+        """How many rows its parameters have."""
+        return self.model.rows or len(self.representatives)
+
+    @cached_property
+    def lie(self) -> Lie:
+        """The lie that its scenario sets."""
+        return Lie(noise_mean(self.scenario, self.rows))
+
+    @cached_property
+    def floor_kw(self) -> float:
+        """No report goes below this. An honest one never does."""
+        if is_users(self.scenario.model.kind):  # its parameters need not be loads
+            return min(0.0, float(self.representatives.min()))
+        return min(0.0, float(self.training_kw.min()))
 
     @cached_property
     def draws_kw(self) -> Floats:
-        return random_part(self.scenario, self.id)
+        """(draws, rows, slots): its noise less the mean; a single zero without variance."""
+        return random_part(self.scenario, self.id, self.rows)
 
-    def refined(self, models: Floats) -> tuple[Floats, Floats]:
-        """One K-means step from each shared model: the rows, and each row's share of the days."""
-        days, min_days = self.training_kw, self.scenario.model.min_days
-        labels = encode(days, models, 1)[..., 0]
-        counts = [np.bincount(own, minlength=models.shape[1]) for own in labels]
-        return cluster_means(days, labels, models, min_days), np.divide(counts, len(days))
+    def report(self, lie: Lie, shared: Floats | None = None) -> Report:
+        """Its parameters with noise. In a later round, it first steps from the `shared` models."""
+        true = self.representatives
+        shares = np.ones((1, self.rows))
+        if shared is not None:
+            true, shares = self.step(shared)
+        parameters = reporter(self.scenario)(true, lie.noise_kw + self.draws_kw, self.floor_kw)
+        return Report(parameters, shares, len(self.training_kw))
 
-    def report(self, true: Floats | None = None, mean_kw: Floats | None = None) -> Floats:
-        """(draws, clusters, slots), from its representatives or a later round's rows."""
-        true = self.representatives if true is None else true
-        mean_kw = self.mean_kw if mean_kw is None else mean_kw
-        return reporter(self.scenario)(true, mean_kw + self.draws_kw, self.floor_kw)
+    def step(self, shared: Floats) -> Step:
+        """One K-means step on its training days from each of `shared`, (models, rows, slots)."""
+        assert isinstance(self.model, KMeans)  # the scenario allows later rounds for no other
+        return self.model.step(shared, self.training_kw)
 
-    def label(self, models: Floats) -> Ints:
-        """(models, days, blocks): the nearest row for each of this home's days."""
-        return encode(self.meter.load_kw, models, self.scenario.model.blocks)
+    def codes(self, models: Floats) -> Codes:
+        """(models, days, numbers): each of its days under each of `models`."""
+        return self.model.encode_each(models, self.meter.load_kw)
+
+    def claim(self) -> Claim:
+        """Its days and its need. Its prices go only to a centre that weighs its cost."""
+        terms = self.terms if self.scenario.centre.alpha else self.terms.without_prices()
+        return Claim(self.meter.dates, terms)
+
+    @property
+    def pays_a_bill(self) -> bool:
+        """Whether its cost is linear in its charging, as a tariff's bill is."""
+        return self.terms.norm == 1 and not self.scenario.clients.cost
 
     def daily_cost(self, dates: Dates, charging_kw: Floats) -> Floats:
-        """(..., days) for schedules (..., days, slots) on some of this home's dates."""
-        rows = np.searchsorted(self.meter.dates, dates)
-        load_kw = self.meter.load_kw[rows]
-        if self._own_cost:
-            price = np.broadcast_to(self.price, self.meter.load_kw.shape)[rows]
-            each = charging_kw.reshape(-1, *load_kw.shape)
-            costs = [self._own_cost(dates.shape, one, load_kw, price) for one in each]
-            return np.reshape(costs, charging_kw.shape[:-1])
-        return daily_cost(self.terms.on(rows), charging_kw, load_kw)
+        """(..., days): its cost on some of its dates, for charging (..., days, slots)."""
+        days = np.searchsorted(self.meter.dates, dates)
+        load_kw = self.meter.load_kw[days]
+        if self._users_cost is None:
+            return daily_cost(self.terms.on(days), charging_kw, load_kw)
+        price = np.broadcast_to(self.price, self.meter.load_kw.shape)[days]
+        schedules = charging_kw.reshape(-1, *load_kw.shape)
+        costs = [self._users_cost(one, load_kw, price, shape=dates.shape) for one in schedules]
+        return np.reshape(costs, charging_kw.shape[:-1])
 
     def least_bill(self, dates: Dates) -> float:
-        """What it would pay by scheduling itself; NaN unless its cost is a bill."""
-        rows = np.searchsorted(self.meter.dates, dates)
-        is_a_bill = self.terms.norm == 1 and not self._own_cost
-        return least_bill(self.terms.on(rows), self.meter.load_kw[rows]) if is_a_bill else np.nan
+        """What it would pay a day by scheduling itself; NaN unless its cost is a bill."""
+        if not self.pays_a_bill:
+            return np.nan
+        terms = self.terms.on(np.searchsorted(self.meter.dates, dates))
+        return float(self.daily_cost(dates, cheapest_charging(terms)).mean())
 
     @cached_property
-    def _own_cost(self) -> Callable[..., Floats] | None:
-        return load_plugin(self.scenario.clients.cost) if self.scenario.clients.cost else None
+    def _users_cost(self) -> Checked | None:
+        cost = self.scenario.clients.cost
+        return Checked.of(cost) if cost else None
 
 
-def load_homes(scenario: Scenario, frame: Any = None) -> list[Home]:
-    return build_homes(scenario, load_meters(scenario.data, scenario.seed, frame))
+def load_homes(scenario: Scenario) -> list[Home]:
+    """The homes of the scenario's file, or its synthetic ones."""
+    return build_homes(scenario, load_meters(scenario.data, scenario.seed))
 
 
 def build_homes(scenario: Scenario, meters: list[Meter]) -> list[Home]:
     """Check the scenario against the data, and give each home its own part of both."""
     scenario.check_together(len(meters))
-    plugin_files(scenario)
+    stage_files(scenario)
     per_slot(scenario.centre.weights, "centre.weights", scenario.data.slots)
     scenarios = narrowed(scenario, [meter.id for meter in meters])
-    homes = [Home(s, *own) for s, own in zip(scenarios, priced(scenario, meters), strict=True)]
+    homes = []
+    for own, days in zip(scenarios, priced(scenario, meters), strict=True):
+        homes.append(Home(own, days.meter, days.price))
+        _check_enough_days(homes[-1])
     for home in homes:
-        days = len(home.training_kw)
-        enough = max(scenario.model.clusters, scenario.model.min_days)
-        for key in "clusters", "min_days":
-            if (needed := getattr(scenario.model, key)) > days:
-                raise InputError(
-                    f"model.{key} is {needed}, but home {home.id!r} has only {days} complete days "
-                    f"to fit on{' (the rest are held out)' * bool(scenario.data.held_out)}. It "
-                    f"needs {enough}: lower model.clusters and model.min_days, or leave the home "
-                    "out with data.homes."
-                )
+        noise_mean(home.scenario, home.rows)  # refuses a mean of the wrong shape
+        if home.rows != homes[0].rows:
+            raise InputError(
+                f"model.kind fits {homes[0].rows} rows for home {homes[0].id!r} and {home.rows} "
+                f"for home {home.id!r}. Reports can be averaged only if all have the same shape."
+            )
     return homes
+
+
+def _check_enough_days(home: Home) -> None:
+    model = home.scenario.model
+    days = len(home.training_kw)
+    needs = {"model.clusters": model.clusters, "model.min_days": model.min_days}
+    held_out = " (the rest are held out)" if home.scenario.data.held_out else ""
+    for key, needed in needs.items():
+        if needed > days:
+            raise InputError(
+                f"{key} is {needed}, but home {home.id!r} has only {days} complete days to fit "
+                f"on{held_out}. It needs {max(needs.values())}: lower model.clusters and "
+                "model.min_days, or leave the home out with data.homes."
+            )

@@ -1,40 +1,48 @@
 """A home's turn in a live federation: the usual search, fed by bills that arrive in messages.
 
 A handler cannot wait inside the search, so each message replays it from the bills known so far.
+The search is deterministic, so it asks for the same trials in the same order every time.
 """
 
-from dataclasses import replace
-
-import numpy as np
+from typing import NamedTuple
 
 from stratfed.arrays import Floats
-from stratfed.home.home import Home
-from stratfed.home.search import Reply, best_reply, space_of
+from stratfed.home.search import Reply, best_reply
+from stratfed.home.space import Space
 
 LIVE_STEPS = 4
 """Finer steps gain little, and each costs exchanges."""
 
 
-class _Unbilled(Exception):
-    pass
+class Progress(NamedTuple):
+    """Where a replayed search stands."""
+
+    reply: Reply | None
+    """Its result, once it needs no more bills."""
+    trials: list[Floats]
+    """Until then, the noise means whose bills it needs next."""
 
 
-def next_trials(
-    home: Home, weight: float, tolerance: float, least: float, crude: bool, bills: Floats
-) -> Floats | Reply:
-    """The noise means whose bills are needed next or, when there are none, the reply."""
-    space, used = space_of([home], weight), 0
+class _UnbilledError(Exception):
+    def __init__(self, trials: Floats) -> None:
+        self.trials = trials
+
+
+def replay(
+    current: Floats, space: Space, tolerance: float, least: float, bills: Floats
+) -> Progress:
+    """Run `best_reply` as far as `bills`, the costs of its trials so far, take it."""
+    used = 0
 
     def cost_of(trials: Floats) -> Floats:
         nonlocal used
         known = bills[used : used + len(trials)]
         if len(known) < len(trials):
-            raise _Unbilled(trials[len(known) :])
+            raise _UnbilledError(trials[len(known) :])
         used += len(trials)
         return known
 
-    space = replace(space, steps=space.steps[: 0 if crude else LIVE_STEPS])
     try:
-        return best_reply(cost_of, home.mean_kw, space, tolerance, least)
-    except _Unbilled as unbilled:
-        return np.asarray(unbilled.args[0])
+        return Progress(best_reply(cost_of, current, space, tolerance, least), [])
+    except _UnbilledError as unbilled:
+        return Progress(None, list(unbilled.trials))

@@ -1,4 +1,4 @@
-"""The noise a home adds to its representatives."""
+"""The noise a home adds to its parameters."""
 
 import hashlib
 from collections.abc import Callable
@@ -8,68 +8,76 @@ import numpy as np
 from stratfed.arrays import Floats
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.per_home import per_home, per_slot
-from stratfed.scenario.plugins import load_plugin
+from stratfed.scenario.stages import Checked
 
 Reporter = Callable[[Floats, Floats, Floats | float], Floats]
-"""From representatives, noise and floor, which broadcast, to reports (..., clusters, slots)."""
+"""From parameters, noise and floor, which broadcast, to reports (..., rows, slots)."""
+
+ROUNDING = 1e-9
+"""Of the largest eigenvalue: how far below zero another may be by rounding alone."""
 
 
-def noise_mean(scenario: Scenario) -> Floats:
-    """One home's mean: (slots,), or (clusters, slots) with a mean per representative."""
+def noise_mean(scenario: Scenario, rows: int) -> Floats:
+    """One home's mean in kW: (slots,), or (rows, slots) with a mean per representative."""
     (mean,) = per_home(scenario, "noise.mean_kw", 1)
-    clusters, slots = scenario.model.clusters, scenario.data.slots
-    is_matrix = isinstance(mean, list) and bool(mean) and isinstance(mean[0], list)
-    if is_matrix and not (scenario.noise.per_representative and len(mean) == clusters):
+    slots = scenario.data.slots
+    per_row = scenario.noise.per_representative
+    is_matrix = isinstance(mean, list) and any(isinstance(row, list) for row in mean)
+    if not is_matrix:
+        shape = (rows, slots) if per_row else (slots,)
+        return np.full(shape, per_slot(mean, "noise.mean_kw", slots), dtype=float)
+    if not per_row or len(mean) != rows:
         raise InputError(
             f"noise.mean_kw has {len(mean)} rows for a home. That needs noise.per_representative "
-            f"and one row for each of the {clusters} clusters."
+            f"and one row for each of the {rows} clusters."
         )
-    rows = [per_slot(row, "noise.mean_kw", slots) for row in (mean if is_matrix else [mean])]
-    shape = (clusters, slots) if scenario.noise.per_representative else (slots,)
-    return np.broadcast_to(rows if is_matrix else rows[0], shape).astype(float)
+    return np.array([per_slot(row, "noise.mean_kw", slots) for row in mean], dtype=float)
 
 
 def noise_root(scenario: Scenario) -> Floats | None:
-    """The symmetric square root of one home's covariance; None without variance."""
-    noise, slots = scenario.noise, scenario.data.slots
+    """(slots, slots): the symmetric square root of one home's covariance; None without variance."""
+    noise = scenario.noise
+    slots = scenario.data.slots
     if noise.covariance_kw2 is None:
         return np.eye(slots) * noise.std_kw if noise.std_kw else None
     rows = per_slot(noise.covariance_kw2, "noise.covariance_kw2", slots)
     if isinstance(rows[0], list):
-        given = np.array([per_slot(row, "noise.covariance_kw2", slots) for row in rows])
+        covariance = np.array([per_slot(row, "noise.covariance_kw2", slots) for row in rows])
     else:
-        given = np.diag(rows)
-    values, vectors = np.linalg.eigh(given)
-    if not np.allclose(given, given.T) or values[0] < -1e-9 * abs(values[-1]):
+        covariance = np.diag(rows)
+    values, vectors = np.linalg.eigh(covariance)
+    if not np.allclose(covariance, covariance.T) or values.min() < -ROUNDING * abs(values.max()):
         raise InputError("noise.covariance_kw2 must be symmetric and positive semi-definite.")
-    return vectors * np.sqrt(values.clip(min=0) + np.square(noise.std_kw)) @ vectors.T
+    variances = values.clip(min=0) + np.square(noise.std_kw)
+    return vectors * np.sqrt(variances) @ vectors.T
 
 
-def random_part(scenario: Scenario, home_id: str) -> Floats:
-    """Zero-mean draws, (draws, clusters, slots); a single zero without variance.
+def random_part(scenario: Scenario, home_id: str, rows: int) -> Floats:
+    """Zero-mean draws in kW, (draws, rows, slots); a single zero without variance.
 
     They depend only on the seed, the home and the draw's number, so comparisons are paired.
     """
-    if (root := noise_root(scenario)) is None:
+    root = noise_root(scenario)
+    if root is None:
         return np.zeros((1, 1, 1))
-    name = int.from_bytes(hashlib.sha256(home_id.encode()).digest()[:16])
-    shape = scenario.noise.draws, scenario.model.clusters, scenario.data.slots
-    return np.random.default_rng([scenario.seed, name]).standard_normal(shape) @ root
+    id_number = int.from_bytes(hashlib.sha256(home_id.encode()).digest()[:16])
+    generator = np.random.default_rng([scenario.seed, id_number])
+    return generator.standard_normal((scenario.noise.draws, rows, scenario.data.slots)) @ root
 
 
 def reporter(scenario: Scenario) -> Reporter:
     """R = max(W + Z, floor), rounded to a step or with the user's own sum if so asked."""
-    step, reference = scenario.noise.step_kw, scenario.noise.function
-    plugin = load_plugin(reference) if reference else None
+    step_kw = scenario.noise.step_kw
+    users_sum = Checked.of(scenario.noise.function) if scenario.noise.function else None
 
-    def report(representatives: Floats, noise_kw: Floats, floor_kw: Floats | float) -> Floats:
-        reports = representatives + noise_kw
-        if plugin:
-            true, noise = np.broadcast_arrays(representatives, noise_kw)
-            for index in np.ndindex(reports.shape[:-2]):
-                reports[index] = plugin(reports.shape[-2:], true[index], noise[index])
-        if step:
-            reports = np.round(reports / step) * step
+    def report(parameters: Floats, noise_kw: Floats, floor_kw: Floats | float) -> Floats:
+        reports = parameters + noise_kw
+        if users_sum:
+            parameters, noise_kw = np.broadcast_arrays(parameters, noise_kw)
+            for one in np.ndindex(reports.shape[:-2]):
+                reports[one] = users_sum(parameters[one], noise_kw[one], shape=reports.shape[-2:])
+        if step_kw:
+            reports = np.round(reports / step_kw) * step_kw
         return np.maximum(reports, floor_kw, out=reports)
 
     return report

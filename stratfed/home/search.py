@@ -1,157 +1,127 @@
-"""A home's search for its best lie, over any cost callback.
+"""A player's search for its best noise mean, over any cost function.
 
 Costs are piecewise linear, flat where a report is clipped, and jump where a label changes. So the
-search uses no gradient: it starts from price-threshold lies, then moves coordinates, in batches.
+search uses no gradient. It is a pattern search: it takes the cheapest of some starting lies, then
+moves coordinates up and down, in ever smaller steps. Candidates are priced in batches.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
-from stratfed.charging.tariffs import scaled_to_unit
-from stratfed.home.home import Home
+from stratfed.home.space import Space
 from stratfed.scenario import Scenario
 
 CostOf = Callable[[Floats], Floats]
 """From candidate noise means (candidates, ...) to their costs (candidates,)."""
 
 ROUNDING = 1e-13
-SMALL = 1 / 65
-"""A weight below which tiny gains are mostly luck: labels that happen to change one way."""
-STEPS: Floats = np.geomspace(2, 1 / 128, 9).round(12)
-"""Coordinate moves, as multiples of the bound."""
+"""Costs that differ by less are equal."""
+COMBINATIONS = 5
+"""How many sums of gainful moves a pass tries: the best move, a few more, and so on up to all."""
+WORTH_ANOTHER_PASS = 1 / 4
+"""Of the tolerance. After a pass that gains less, the step shrinks."""
 
 
 @dataclass(frozen=True)
 class Reply:
+    """A player's best response, as far as the search could tell."""
+
+    noise: Floats
+    """Its noise mean in kW: (slots,), or (rows, slots)."""
+    cost: float
+    """Per day; for a coalition, its members' mean."""
+    gain: float
+    """What it saves a day, over the noise that the search started from."""
+
+
+class _Point(NamedTuple):
     noise: Floats
     cost: float
-    gain: float
-    """Over the noise that the search started from."""
-
-
-@dataclass(frozen=True)
-class Space:
-    """The noise means open to a player, and where to look among them."""
-
-    bound_kw: float
-    euclidean: bool
-    starts: Floats
-    steps: Floats
-    adds_up: bool = True
-    """Whether moves whose own gains do not count are still combined."""
-    passes: int = 200
-
-    def project(self, noise: Floats) -> Floats:
-        if not self.euclidean:
-            return np.clip(noise, -self.bound_kw, self.bound_kw)
-        length = np.linalg.norm(noise, axis=-1, keepdims=True)
-        return noise * np.minimum(1, self.bound_kw / np.maximum(length, ROUNDING))
-
-
-def space_of(homes: list[Home], weight: float) -> Space:
-    """For one home or a coalition, whose reports carry `weight` in the model."""
-    noise, search = homes[0].scenario.noise, homes[0].scenario.search
-    price = np.mean([home.terms.weights.mean(axis=0) for home in homes], axis=0)
-    # The less a player moves the model, the nearer its cost is to linear in its report, and the
-    # less there is to find between the corners of the box.
-    euclidean = noise.bound == "euclidean"
-    finest = min(1 / (2000 * weight**2), 1 / 16 if euclidean else 2)
-    lies = [threshold_lies(price, int(np.clip(400 * weight, 3, 48))), np.zeros((1, len(price)))]
-    if weight >= 0.1:
-        direction = heuristic_direction(homes[0].training_kw.mean(axis=0))
-        lies.append(np.linspace(-1, 1, 20)[:, None] * direction)
-    if weight >= 0.1 and len(price) == 2:  # small enough to cover
-        lies.append(np.mgrid[-1:1:41j, -1:1:41j].reshape(2, -1).T)
-    if euclidean:
-        lies.append(1e6 * (price - price.mean())[None])
-    space = Space(
-        noise.bound_kw,
-        euclidean,
-        np.vstack(lies),
-        STEPS[finest <= STEPS][: search.steps],
-    )
-    starts = space.project(space.starts * noise.bound_kw)
-    if noise.per_representative:
-        starts = np.repeat(starts[:, None], homes[0].scenario.model.clusters, axis=1)
-    return Space(
-        noise.bound_kw,
-        euclidean,
-        starts,
-        space.steps * noise.bound_kw,
-        weight > SMALL,
-        search.passes,
-    )
 
 
 def tolerance_of(
     scenario: Scenario, truthful: ArrayLike, least: ArrayLike, weight: ArrayLike
 ) -> Floats:
-    """The least gain that counts: a share of what is at stake, times the home's weight."""
+    """The least gain a day that counts: a share of what is at stake, times the home's weight.
+
+    At stake is the `truthful` cost less the `least`; where that is NaN, the whole cost.
+    """
     at_stake = np.abs(np.subtract(truthful, np.nan_to_num(least)))
-    floor = 10 * ROUNDING * np.maximum(1, np.abs(truthful))
-    return np.maximum(scenario.search.tolerance * at_stake * np.asarray(weight), floor)
-
-
-def threshold_lies(price: Floats, most: int) -> Floats:
-    """-1 up to a price and +1 above it, for at most `most` thresholds, cheapest first."""
-    levels = np.unique(price)
-    spread = np.linspace(0, len(levels) - 1, most + 1).astype(int)
-    thresholds = np.append(levels[np.unique(spread)], -np.inf)
-    return np.where(price <= thresholds[:, None], -1.0, 1.0)
-
-
-def heuristic_direction(mean_day_kw: Floats) -> Floats:
-    """The paper's lie: -1 where the home's mean load is highest, +1 where it is lowest."""
-    return 1 - 2 * scaled_to_unit(mean_day_kw)
+    above_rounding = 10 * ROUNDING * np.maximum(1, np.abs(truthful))
+    return np.maximum(scenario.search.tolerance * at_stake * np.asarray(weight), above_rounding)
 
 
 def best_reply(
     cost_of: CostOf, current: Floats, space: Space, tolerance: float, least: float = -np.inf
 ) -> Reply:
-    """The cheapest noise found. Steps shrink once a pass gains under a quarter of `tolerance`.
+    """The cheapest noise found in `space`, for a player whose noise is now `current`.
 
     No noise costs less than `least`, so the search ends there.
     """
     candidates = np.concatenate([current[None], space.starts])
     costs = cost_of(candidates)
-    before = float(costs[0])
-    if not np.allclose(space.project(current), current, rtol=1e-12, atol=0):
+    current_cost = float(costs[0])
+    is_within_bound = np.allclose(space.project(current), current, rtol=1e-12, atol=0)
+    if not is_within_bound:
         costs = np.append(np.inf, costs[1:])
     # The first of the cheapest, so that a plateau gives the same lie every time.
-    first = int(np.argmax(costs <= costs.min() + ROUNDING))
-    noise, cost = candidates[first], float(costs[first])
-    worth = ROUNDING if space.adds_up else tolerance
-    # With a mean per representative, move all of them together before moving each.
-    for shape in dict.fromkeys([(1,) * (noise.ndim - 1) + noise.shape[-1:], noise.shape]):
-        units = np.eye(int(np.prod(shape))).reshape(-1, *shape)
+    first = np.flatnonzero(costs <= costs.min() + ROUNDING)[0]
+    best = _Point(candidates[first], float(costs[first]))
+
+    least_gain = ROUNDING if space.adds_up else tolerance
+    for moves in _moves_in_turn(current.shape, space):
+        for _ in range(space.passes):
+            if best.cost - least <= ROUNDING:
+                break
+            before = best
+            best = _pass(cost_of, before, moves, space, least_gain)
+            if before.cost - best.cost <= max(least_gain, WORTH_ANOTHER_PASS * tolerance):
+                break
+    return Reply(best.noise, best.cost, current_cost - best.cost)
+
+
+def _moves_in_turn(shape: tuple[int, ...], space: Space) -> Iterator[Floats]:
+    """For each step size, that step up and down in each coordinate.
+
+    With a mean per row, a slot first moves in all rows together, and then in each row alone.
+    """
+    slots = shape[-1]
+    unit_sets: list[Floats]
+    if len(shape) == 1:
+        unit_sets = [np.eye(slots)]
+    else:
+        rows = shape[0]
+        unit_sets = [np.eye(slots)[:, None]]
+        if rows > 1:
+            unit_sets.append(np.eye(rows * slots).reshape(-1, rows, slots))
+    for units in unit_sets:
         for step in space.steps:
-            for _ in range(space.passes):
-                if cost - least <= ROUNDING:
-                    break
-                moved, moved_cost = _pass(cost_of, noise, cost, step * units, space, worth)
-                gain, noise, cost = cost - moved_cost, moved, moved_cost
-                if gain <= max(worth, tolerance / 4):
-                    break
-    return Reply(noise, cost, before - cost)
+            yield np.concatenate([step * units, -(step * units)])
 
 
-def _pass(
-    cost_of: CostOf, noise: Floats, cost: float, steps: Floats, space: Space, worth: float
-) -> tuple[Floats, float]:
-    """Try every step up and down, then more and more of the gainful ones together."""
-    moves = space.project(noise + np.concatenate([steps, -steps])) - noise
-    moves = moves[moves.reshape(len(moves), -1).any(axis=1)]
+def _pass(cost_of: CostOf, start: _Point, moves: Floats, space: Space, least_gain: float) -> _Point:
+    """Try each move alone, then sums of those that gain more than `least_gain`."""
+    moves = space.project(start.noise + moves) - start.noise
+    goes_somewhere = moves.reshape(len(moves), -1).any(axis=1)
+    moves = moves[goes_somewhere]
     if not len(moves):
-        return noise, cost
-    costs = cost_of(noise + moves)
-    if costs.min() >= cost - ROUNDING:
-        return noise, cost
-    gainful = np.argsort(costs, kind="stable")[: max(1, np.count_nonzero(costs < cost - worth))]
-    counts = np.unique(np.geomspace(1, len(gainful), 5).round().astype(int))
-    together = space.project(noise + moves[gainful].cumsum(axis=0)[counts - 1])
-    costs = cost_of(together) if len(gainful) > 1 else costs[gainful]
-    return together[costs.argmin()], float(costs.min())
+        return start
+    costs = cost_of(start.noise + moves)
+    if costs.min() >= start.cost - ROUNDING:
+        return start
+
+    best_first = np.argsort(costs, kind="stable")
+    gainful = np.count_nonzero(costs < start.cost - least_gain)
+    if gainful <= 1:
+        best = best_first[0]
+        return _Point(space.project(start.noise + moves[best]), float(costs[best]))
+    sums = moves[best_first[:gainful]].cumsum(axis=0)
+    counts = np.unique(np.geomspace(1, gainful, COMBINATIONS).round().astype(int))
+    combined = space.project(start.noise + sums[counts - 1])
+    costs = cost_of(combined)
+    return _Point(combined[costs.argmin()], float(costs.min()))

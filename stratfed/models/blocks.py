@@ -1,7 +1,7 @@
-"""Product quantisation: a day is cut into blocks of slots, and each block has its own label.
+"""Product quantisation: a day is cut into blocks of slots, and each block has its own K-means.
 
-The model stays (clusters, slots). A day's estimate takes each block from the row of that block's
-label. With one block this is plain K-means.
+The parameters stay (clusters, slots). A day's estimate takes each block from the row of that
+block's label.
 """
 
 from collections.abc import Callable
@@ -10,42 +10,70 @@ from itertools import pairwise
 
 import numpy as np
 
-from stratfed.arrays import Floats, Ints
+from stratfed.arrays import Floats
+from stratfed.models.interface import Codes, Model
+from stratfed.models.kmeans import KMeans, fit_representatives
+
+
+class Blocks(Model):
+    """K-means in each of `blocks` stretches of the day. A code is one label per block."""
+
+    def __init__(self, blocks: int, clusters: int = 4, min_days: int = 3, seed: int = 0) -> None:
+        self.blocks = blocks
+        self.kmeans = KMeans(clusters, min_days, seed)
+        self.rows = clusters
+        self.labels = clusters
+        self.numbers = blocks
+
+    def fit(self, days_kw: Floats) -> Floats:
+        """(clusters, slots): each block's representatives, side by side."""
+        each = self.kmeans
+        # One start is enough: the centre pools all homes' blocks, so one's luck matters little.
+        parts = [
+            fit_representatives(
+                days_kw[:, cut], each.clusters, each.min_days, each.seed, restarts=1
+            )
+            for cut in blocks_of(days_kw.shape[1], self.blocks)
+        ]
+        return np.hstack(parts)
+
+    def encode(self, parameters: Floats, days_kw: Floats) -> Codes:
+        """(days, blocks): the label of the nearest row in each block."""
+        return self.encode_each(parameters[None], days_kw)[0]
+
+    def encode_each(self, models: Floats, days_kw: Floats) -> Codes:
+        """(models, days, blocks): all models at once."""
+        cuts = blocks_of(days_kw.shape[1], self.blocks)
+        labels = [self.kmeans.encode_each(models[..., cut], days_kw[:, cut]) for cut in cuts]
+        return np.concatenate(labels, axis=-1)
+
+    def decode(self, parameters: Floats, codes: Codes) -> Floats:
+        """(days, slots): each block from the row of its label."""
+        cuts = blocks_of(parameters.shape[1], self.blocks)
+        return np.hstack([parameters[codes[:, block], cut] for block, cut in enumerate(cuts)])
 
 
 @cache
 def blocks_of(slots: int, blocks: int) -> list[slice]:
-    return [slice(*ends) for ends in pairwise(n * slots // blocks for n in range(blocks + 1))]
-
-
-def encode(days_kw: Floats, models: Floats, blocks: int) -> Ints:
-    """(models, days, blocks)."""
-    from stratfed.models.labels import label_days
-
-    cuts = blocks_of(days_kw.shape[1], blocks)
-    return np.stack([label_days(days_kw[:, cut], models[..., cut]) for cut in cuts], axis=-1)
-
-
-def decode(model: Floats, labels: Ints) -> Floats:
-    """(..., slots) from labels (..., blocks)."""
-    if labels.shape[-1] == 1:
-        return model[labels[..., 0]]
-    cuts = blocks_of(model.shape[1], labels.shape[-1])
-    return np.concatenate([model[labels[..., n], cut] for n, cut in enumerate(cuts)], axis=-1)
+    """The slots of each block. Blocks are as nearly equal as can be."""
+    edges = [block * slots // blocks for block in range(blocks + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def by_block(function: Callable[[int, Floats], Floats], batch: Floats, blocks: int) -> Floats:
     """Join `function(block, that block of the batch)` along the slots.
 
-    A search's neighbouring profiles differ in one block, so the others are computed once.
+    `batch` is (profiles, ..., slots). A search's neighbouring profiles differ in one block, so a
+    block that is the same as in the profile before is not computed again.
     """
     if blocks == 1 or not len(batch):
         return function(0, batch)
-    changed = (batch[1:] != batch[:-1]).any(axis=tuple(range(1, batch.ndim - 1)))
+    inner_axes = tuple(range(1, batch.ndim - 1))
+    changed = (batch[1:] != batch[:-1]).any(axis=inner_axes)  # (profiles - 1, slots)
     parts = []
     for block, cut in enumerate(blocks_of(batch.shape[-1], blocks)):
-        fresh = np.append(True, changed[:, cut].any(axis=1))
-        parts.append(
-            function(block, np.ascontiguousarray(batch[fresh, ..., cut]))[fresh.cumsum() - 1]
-        )
+        is_new = np.append(True, changed[:, cut].any(axis=1))
+        results = function(block, np.ascontiguousarray(batch[is_new, ..., cut]))
+        latest_new = is_new.cumsum() - 1
+        parts.append(results[latest_new])
     return np.concatenate(parts, axis=-1)

@@ -12,12 +12,16 @@ from stratfed.arrays import Dates, Floats
 from stratfed.centre.calibration import Feeder, feeder_of
 from stratfed.meters import Meter
 from stratfed.scenario import InputError, RunError, Scenario
-from stratfed.scenario.schema import Clients, Data, Noise
+from stratfed.scenario.schema import Clients, Data, Defend, Noise, Sweep
 
 FORMAT = 1
+EXCHANGES_AFTER_ROUNDS = 3
+"""Claims and bills, and the wait for homes to join."""
 
 
 class Member(BaseModel):
+    """A home on the roster."""
+
     id: str
     max_days: int
     """The most weight its report may carry."""
@@ -26,6 +30,8 @@ class Member(BaseModel):
 
 
 class Job(BaseModel):
+    """All that the centre knows before a run."""
+
     scenario: Scenario
     roster: list[Member] | None
     """None under plain `flwr run`, where the homes name themselves."""
@@ -35,14 +41,17 @@ class Job(BaseModel):
     @property
     def patience_s(self) -> float:
         """The longest that its deadlines let a run take, if every home that may drop out does."""
-        federation, homes = self.scenario.federation, len(self.roster or [])
-        exchanges = (self.scenario.model.rounds + 3) * (homes - (self.quorum or homes) + 1)
-        exchanges += 2 * federation.max_exchanges * (federation.learning_rounds > 0)
+        federation = self.scenario.federation
+        homes = len(self.roster or [])
+        attempts = 1 + homes - (self.quorum or homes)
+        exchanges = attempts * (self.scenario.model.rounds + EXCHANGES_AFTER_ROUNDS)
+        if federation.learning_rounds:
+            exchanges += 2 * federation.max_exchanges
         return exchanges * federation.deadline_s
 
 
 def job_of(scenario: Scenario, roster: list[Member], usual_quorum: int, meters: list[Meter]) -> Job:
-    """`meters` stand in for a substation's file, where the launcher holds them all."""
+    """The job of one run. `meters` stand in for a substation's file, if the launcher has them."""
     quorum = scenario.federation.quorum or usual_quorum
     if quorum > len(roster):
         raise InputError(f"federation.quorum is {quorum}, above the {len(roster)} homes. Lower it.")
@@ -53,13 +62,17 @@ def job_of(scenario: Scenario, roster: list[Member], usual_quorum: int, meters: 
 
 def public_part(scenario: Scenario) -> Scenario:
     """The scenario without the homes' data, terms and noise."""
-    hidden = {
+    public = {
         "data": Data(slots=scenario.data.slots, held_out=scenario.data.held_out),
         "clients": Clients(currency=scenario.clients.currency),
-        "sweep": Scenario().sweep,
         "noise": Noise(draws=scenario.noise.draws),
     }
-    return scenario.model_copy(update=hidden)
+    return without_studies(scenario).model_copy(update=public)
+
+
+def without_studies(scenario: Scenario) -> Scenario:
+    """The scenario without the tables that only the launcher's studies read."""
+    return scenario.model_copy(update={"sweep": Sweep(), "defend": Defend()})
 
 
 @dataclass(frozen=True)
@@ -67,21 +80,25 @@ class Federated:
     """One federation as the centre saw it. Arrays are means over draws unless they say so."""
 
     summary: dict[str, Any]
+    """What result.json holds."""
     reports: Floats
+    """(homes, rows, slots)."""
     dates: Dates
+    """The days played."""
     charging_kw: Floats
     """(homes, days, slots); NaN where a home was absent."""
     feeder_charging_kw: Floats
     """(draws, days, slots)."""
 
     def save(self, folder: Path) -> None:
+        """Write it to `folder`. result.json comes last, and marks the run as finished."""
         arrays: dict[str, Any] = {k: v for k, v in vars(self).items() if k != "summary"}
         np.savez(folder / "arrays.npz", **arrays)
         _finish(folder, {"format": FORMAT} | self.summary)
 
     @staticmethod
     def load(folder: Path) -> "Federated | None":
-        """None while the run is unfinished."""
+        """What `save` wrote, or None while the run is unfinished. A failed run raises."""
         if not (folder / "result.json").exists():
             return None
         summary = json.loads((folder / "result.json").read_text())
@@ -93,6 +110,7 @@ class Federated:
 
 
 def save_failure(folder: Path, reason: str) -> None:
+    """Mark the run in `folder` as failed."""
     _finish(folder, {"failure": reason})
 
 

@@ -24,11 +24,11 @@ MARKS = "result.json", "report.html", "provenance.json", "scenario.resolved.toml
 class ResultFolder:
     """Files are drafted out of sight, and `finish` moves them into place."""
 
-    def __init__(self, out: Path | None, command: str, resuming: bool = False) -> None:
+    def __init__(self, out: str | Path | None, command: str, resuming: bool = False) -> None:
         """When `resuming`, the caller owns the folder, and an unfinished report may go."""
         if out is None:
             out = _unused(Path("results", command + time.strftime("-%Y%m%d-%H%M%S")))
-        self.path = out.resolve()
+        self.path = Path(out).resolve()
         self.resuming = resuming
         self._refuse_existing(MARKS)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def write_solution(
     `flower_difference` is how far a replay on Flower was from these numbers, if there was one.
     """
     shown = solution.shown
-    name = "equilibrium" if solution.equilibria else "least-regret profile"
+    name = _name_of_shown(solution)
     no_noise_kw = np.zeros_like(shown.noise_kw)
     truthful_kw = _write_charging(
         folder.draft / "schedules-truthful.csv", game, game.detail(no_noise_kw)
@@ -49,10 +50,6 @@ def write_solution(
     lines = _solution_lines(game, solution, name)
     if flower_difference is not None:
         lines.append(f"Replayed on Flower: the numbers differ by {flower_difference:.0e} at most.")
-    outcomes = {
-        "truthful": solution.truthful.as_json(game.ids),
-        name: shown.outcome.as_json(game.ids),
-    }
     columns = {
         "Truthful cost per day": solution.truthful.cost,
         f"At the {name}": shown.outcome.cost,
@@ -68,12 +65,24 @@ def write_solution(
         "mean regret, and honest homes do not search."
     )
     sections = [
-        outcome_section(outcomes),
+        outcome_section(named_outcomes(game, solution)),
         *home_sections(game.homes, game.calendar.dates, charging_kw, detail.reports),
         Section("Each home", [searched], table=home_table(game.ids, columns)),
     ]
     write_page(folder.draft / "report.html", "Does lying pay?", lines, sections)
     return lines
+
+
+def named_outcomes(game: Game, solution: Solution) -> dict[str, dict[str, Any]]:
+    """The truthful outcome and the one shown, as JSON, under their names in a figure's key."""
+    return {
+        "truthful": solution.truthful.as_json(game.ids),
+        _name_of_shown(solution): solution.shown.outcome.as_json(game.ids),
+    }
+
+
+def _name_of_shown(solution: Solution) -> str:
+    return "equilibrium" if solution.equilibria else "least-regret profile"
 
 
 def _write_charging(path: Path, game: Game, detail: Detail) -> Floats:

@@ -1,5 +1,6 @@
 """The look that every figure shares."""
 
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,15 @@ HOURS_A_DAY = 24
 HOURS_PER_TICK = 6
 
 
+class _NotebookFigure(Figure):
+    """A notebook shows it without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        image = BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+
 def panels(
     columns: int = 1,
     rows: int = 1,
@@ -38,7 +48,7 @@ def panels(
 
     `size` is the width and height in inches. `shared` goes to Matplotlib's `subplots`.
     """
-    figure = Figure(figsize=size, layout="constrained")
+    figure = _NotebookFigure(figsize=size, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)

@@ -18,17 +18,21 @@ GAMES_SHOWN = 4
 REGIONS_SHOWN = 10
 
 
-def write_sweep(
-    folder: ResultFolder, grid: Grid, table: pa.Table, games: list[SweptGame]
-) -> dict[str, Any]:
-    """Write the page and the rows that are equilibria. Returns what result.json should hold."""
-    played = [swept for swept in games if swept.is_game]
-    result = {
+def sweep_json(grid: Grid, table: pa.Table, games: list[SweptGame]) -> dict[str, Any]:
+    """What a sweep's result.json holds."""
+    return {
         "profiles": len(table),
         "synthetic_data": grid.scenario.data.path is None,
-        "games": [swept.summary for swept in played],
+        "games": [swept.summary for swept in games if swept.is_game],
         "unconverged": table["converged"].to_pylist().count(False) if grid.solves else None,
     }
+
+
+def write_sweep(
+    folder: ResultFolder, grid: Grid, table: pa.Table, games: list[SweptGame]
+) -> list[str]:
+    """Write the page and the rows that are equilibria, and return the summary lines."""
+    played = [swept for swept in games if swept.is_game]
     if played:
         rows = np.concatenate([swept.column("profile")[swept.stable] for swept in played])
         parquet.write_table(table.take(rows), folder.draft / "equilibria.parquet")
@@ -39,12 +43,13 @@ def write_sweep(
         if not axis.is_noise
     ]
     sections += [_noise_section(swept) for swept in games[:GAMES_SHOWN]]
-    write_page(folder.draft / "report.html", "A sweep", sweep_lines(result), sections)
-    return result
+    lines = sweep_lines(sweep_json(grid, table, games))
+    write_page(folder.draft / "report.html", "A sweep", lines, sections)
+    return lines
 
 
 def sweep_lines(result: dict[str, Any]) -> list[str]:
-    """The summary lines for what `write_sweep` returned."""
+    """The summary lines for a `sweep_json`."""
     size = counted(result["profiles"], "profile")
     if result["synthetic_data"]:
         size += " on synthetic homes"

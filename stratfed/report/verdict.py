@@ -10,7 +10,7 @@ from stratfed.report.page import Section, write_page
 from stratfed.report.style import BLUE, GREEN, GREY, ORANGE, PAGE_WIDTH_INCHES, PALE_GREY, panels
 from stratfed.report.wording import aligned, setting
 from stratfed.scenario import Scenario
-from stratfed.studies.defend.remedies import PAPER
+from stratfed.studies.defend.remedy import PAPER
 from stratfed.studies.defend.verdict import DAYS_A_YEAR, FAILS_ABOVE, LEAST_DAYS
 from stratfed.studies.defend.yardsticks import CHEAPEST, MEAN_DAY, ON_ARRIVAL, PERFECT
 
@@ -35,7 +35,7 @@ def write_verdict(path: Path, scenario: Scenario, result: Json) -> list[str]:
     remedies = _remedies_table(result["defences"], per_year)
     skipped = [f"{name} was not tried: {why}." for name, why in result["skipped"].items()]
     sections = [
-        Section("Remedies, best first", figure=_ranking(result), table=remedies),
+        Section("Remedies, best first", figure=ranking(result), table=remedies),
         Section("Without a federation", table=_yardsticks_table(result["benchmarks"], per_year)),
         Section("What each remedy must assume", _assumptions(result["defences"]) + skipped),
         Section("How this was judged", _method(scenario)),
@@ -93,20 +93,15 @@ def _recommendation(result: Json) -> list[str]:
         f"Under the worst lying found, its mean daily peak is {_peak_kw(best):.1f} kW, against "
         f"{alone_kw:.1f} kW from the feeder's mean day alone."
     )
-    if _changes_tariffs(best):
+    if best["changes_prices"]:
         winners = [by_name[name] for name in result["beat_the_mean_day"]]
         evidence += f" If tariffs cannot change, choose {_best_on_present_tariffs(winners)}."
     return [f"Recommendation: {best['name']}. {best['assumes']}", evidence]
 
 
-def _changes_tariffs(defence: Json) -> bool:
-    """The result records this in the remedy's name alone."""
-    return "tariff" in defence["name"]
-
-
 def _best_on_present_tariffs(best_first: list[Json]) -> str:
     for defence in best_first:
-        if not _changes_tariffs(defence):
+        if not defence["changes_prices"]:
             return f"{defence['name']} ({_peak_kw(defence):.1f} kW)"
     return "the mean day alone"
 
@@ -180,7 +175,8 @@ def _spread(interval: Json, digits: int = 1) -> str:
     return f"{interval['mean']:{style}} ({interval['low']:{style}} to {interval['high']:{style}})"
 
 
-def _ranking(result: Json) -> Figure:
+def ranking(result: Json) -> Figure:
+    """Each remedy's mean daily peak, with honest homes and after they adapt."""
     figure, (panel,) = panels(size=(PAGE_WIDTH_INCHES, 3))
     defences = result["defences"][::-1]  # rows are drawn upward, and the best goes on top
     names = [defence["name"] for defence in defences]

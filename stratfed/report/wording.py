@@ -1,8 +1,7 @@
 """Phrases that several reports use."""
 
-from pathlib import Path
-
 from stratfed.scenario import Scenario
+from stratfed.scenario.stages import name_of
 
 
 def counted(count: int, noun: str) -> str:
@@ -24,11 +23,14 @@ def setting(scenario: Scenario, homes: int, days: int, deployed: bool = False) -
     if path:
         who += f" from {path.name}"
     day = "held-out day" if scenario.data.held_out else "day"
+    model = counted(scenario.model.clusters, "cluster")
+    if scenario.model.kind != "kmeans":
+        model = f"the model {name_of(scenario.model.kind)}"
     text = (
         f"{who}, {counted(days, day)} played, {counted(scenario.data.slots, 'slot')}, "
-        f"{counted(scenario.model.clusters, 'cluster')}, {scenario.centre.scope} scope."
+        f"{model}, {scenario.centre.scope} scope."
     )
-    aggregator = Path(scenario.centre.aggregator).name  # a user's own is a path
+    aggregator = name_of(scenario.centre.aggregator)
     if aggregator != "fedavg":
         text += f" Aggregator: {aggregator}."
     if scenario.clients.currency:

@@ -1,33 +1,55 @@
 """From a TOML file and overrides to a checked scenario, and back."""
 
-import difflib
 import tomllib
-from collections.abc import Iterator, Mapping
-from importlib.resources import files
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import tomli_w
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from stratfed.scenario.errors import InputError
+from stratfed.scenario.problems import explain
 from stratfed.scenario.schema import Scenario
 
 MAX_BYTES = 64 * 2**20
 
+Source = Scenario | str | Path | Mapping[str, Any]
+"""Anything that `load_scenario` takes."""
+
 
 def bundled() -> dict[str, Path]:
-    folder = Path(str(files("scenarios")))
+    """The scenarios that come with stratfed, by name."""
+    # By path: an import would find a user's own scenarios.py first.
+    folder = Path(__file__).parents[2] / "scenarios"
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 def load_scenario(
-    source: str | Path = "default", overrides: Mapping[str, Any] | None = None
+    source: Source = "default", overrides: Mapping[str, Any] | None = None
 ) -> Scenario:
-    """Read a TOML file or a bundled scenario. `overrides` maps dotted keys to values.
+    """Make a checked `Scenario`.
 
-    Paths in the file are relative to it; paths in overrides to the working directory.
+    Args:
+        source: A TOML file, a bundled scenario's name, a `Scenario`, or a dict of tables such as
+            `{"model": {"clusters": 8}}`. Paths in a file are relative to it, and other paths to
+            the working folder.
+        overrides: Values by dotted key, such as `{"model.clusters": 8}`. They may be NumPy arrays
+            and, for a stage, your own function, class or instance.
+
+    Raises:
+        InputError: A key is unknown, or its value is not allowed.
     """
+    overrides = overrides or {}
+    if isinstance(source, Scenario):
+        return changed(source, overrides) if overrides else source
+    if isinstance(source, Mapping):
+        return _checked({}, {**source, **overrides}, "")
+    if not isinstance(source, str | Path):
+        raise InputError(
+            f"A scenario is a file, a bundled name or a dict, not a {type(source).__name__}. "
+            "Pass readings as Game(scenario, data=readings)."
+        )
     path = Path(source) if Path(source).is_file() else bundled().get(str(source))
     if path is None:
         raise InputError(
@@ -41,14 +63,16 @@ def load_scenario(
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{source}: cannot be read as UTF-8 TOML: {error}.") from None
-    return _checked(_anchored(tables, path.parent), overrides or {}, f"{source}: ")
+    return _checked(_anchored(tables, path.parent), overrides, f"{source}: ")
 
 
 def changed(scenario: Scenario, overrides: Mapping[str, Any]) -> Scenario:
+    """The scenario with other values for some dotted keys, checked."""
     return _checked(scenario.model_dump(exclude_none=True), overrides, "")
 
 
 def to_toml(scenario: Scenario) -> str:
+    """Every key's value, as a scenario file."""
     return tomli_w.dumps(scenario.model_dump(mode="json", exclude_none=True))
 
 
@@ -63,25 +87,13 @@ def parse_setting(text: str) -> tuple[str, Any]:
         return key.strip(), value.strip()
 
 
-def keys_of(table: type[BaseModel] = Scenario) -> Iterator[str]:
-    """Every dotted key, tables included."""
-    for name, field in table.model_fields.items():
-        yield name
-        for inner in tables_in(field.annotation):
-            yield from (f"{name}.{key}" for key in keys_of(inner))
-
-
-def tables_in(annotation: Any) -> list[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return [annotation]
-    return list(dict.fromkeys(table for part in get_args(annotation) for table in tables_in(part)))
-
-
 def _anchored(value: Any, folder: Path, key: str = "") -> Any:
-    """`value` with every path in it made absolute."""
-    if isinstance(value, dict):
+    """`value` with every path in it made absolute, and NumPy's arrays and numbers made plain."""
+    if hasattr(value, "tolist") and not callable(value):
+        value = value.tolist()
+    if isinstance(value, Mapping):
         return {name: _anchored(item, folder, name) for name, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return [_anchored(item, folder, key) for item in value]
     if key == "path" and isinstance(value, str | Path):
         return str((folder / Path(value).expanduser()).resolve())
@@ -103,54 +115,4 @@ def _checked(tables: dict[str, Any], overrides: Mapping[str, Any], where: str) -
     try:
         return Scenario.model_validate(tables)
     except ValidationError as error:
-        raise InputError(where + _explain(error, tables)) from None
-
-
-def _explain(error: ValidationError, tables: dict[str, Any]) -> str:
-    names = {key.rpartition(".")[2] for key in keys_of()}
-
-    # A union reports a problem per alternative: the one that got furthest is what was meant.
-    def depth(problem: Any) -> tuple[bool, int, bool]:
-        wrong_kind = problem["type"].endswith(("_type", "_mismatch"))
-        place = _place(problem["loc"], tables)
-        strange = problem["type"] == "extra_forbidden" and problem["loc"][-1] not in names
-        foreign = problem["type"] == "extra_forbidden" and not strange  # another tariff's key
-        return strange, len(place) * (not foreign), not wrong_kind
-
-    problem = max(error.errors(), key=depth)
-    key = _place(problem["loc"], tables)
-    if problem["type"] == "extra_forbidden":
-        return f"unknown key {key}. Did you mean {nearest_key(key)}?"
-    reason = problem["msg"].removeprefix("Input ").removeprefix("Value error, ")
-    if problem["type"] == "missing":
-        return f"{key} needs the key {problem['loc'][-1]}."
-    if problem["type"] == "string_pattern_mismatch":
-        reason = "should look like " + (
-            '"18:00-07:00"' if key.endswith("hours") or "window" in key else '"file.py:function"'
-        )
-    if key == "centre.aggregator":
-        reason += ', or "file.py:function"' * (problem["type"] == "literal_error")
-    if problem["type"] == "list_type":
-        reason = "should be a list, in square brackets"
-    if problem["input"] != problem["input"]:
-        reason = "should be a finite number"
-    return f"{key} {reason}; it is {problem['input']!r:.60}."
-
-
-def nearest_key(key: str) -> str:
-    def likeness(known: str) -> float:
-        pairs = (key.lower(), known), (key.lower().split(".")[-1], known.split(".")[-1])
-        return sum(difflib.SequenceMatcher(None, *pair).ratio() for pair in pairs)
-
-    return max(keys_of(), key=likeness)
-
-
-def _place(location: tuple[int | str, ...], value: Any) -> str:
-    """The dotted key of a problem, without the names pydantic gives to a union's alternatives."""
-    place = ""
-    for step in location:
-        if isinstance(value, dict) and step in value:
-            place, value = f"{place}.{step}", value[step]
-        elif isinstance(value, list) and isinstance(step, int):
-            place, value = f"{place}[{step}]", value[step]
-    return place.lstrip(".")
+        raise InputError(where + explain(error, tables)) from None

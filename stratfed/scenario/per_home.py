@@ -1,7 +1,6 @@
 """Keys that take one value for all homes, or a list with one for each."""
 
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any
 
 from stratfed.scenario.errors import InputError
@@ -30,14 +29,16 @@ _LISTS_HOMES: dict[str, Callable[[Any], bool]] = {
     "noise.mean_kw": _is_nested,
     "noise.std_kw": _is_list,
 }
-
+"""For each key, the test of whether a value is a list with an entry for each home."""
 
 PER_HOME_KEYS = tuple(_LISTS_HOMES)
 
 
 def per_home(scenario: Scenario, key: str, homes: int) -> list[Any]:
-    value = attrgetter(key)(scenario)
-    if key == "clients.price" and (mix := scenario.clients.price_mix):
+    """The value of `key` for each of the homes."""
+    value = scenario.value_of(key)
+    mix = scenario.clients.price_mix
+    if key == "clients.price" and mix:
         return [mix[home % len(mix)] for home in range(homes)]
     if not _LISTS_HOMES[key](value):
         return [value] * homes
@@ -49,6 +50,7 @@ def per_home(scenario: Scenario, key: str, homes: int) -> list[Any]:
 
 
 def per_slot(value: Any, key: str, slots: int) -> Any:
+    """A key's `value`, which is one for all slots or a list, as a list with one per slot."""
     if _is_list(value) and len(value) != slots:
         raise InputError(
             f"{key} has {len(value)} values, but data.slots is {slots}. Give one per slot."
@@ -58,19 +60,20 @@ def per_slot(value: Any, key: str, slots: int) -> Any:
 
 def narrowed(scenario: Scenario, ids: list[str]) -> list[Scenario]:
     """A scenario for each home that holds its own values and nobody else's."""
-    values = {key: per_home(scenario, key, len(ids)) for key in _LISTS_HOMES}
-    scenarios, lying = [], {home for player in players_of(scenario, ids) for home in player}
-    for index, home in enumerate(ids):
-        updates: dict[str, dict[str, Any]] = {
-            "data": {"homes": [home]},
-            "centre": {"leave_one_out": False},
-            "clients": {"price_mix": [], "honest": [] if index in lying else [0], "coalition": []},
+    columns = {key: per_home(scenario, key, len(ids)) for key in PER_HOME_KEYS}
+    liars = {home for player in players_of(scenario, ids) for home in player}
+    scenarios = []
+    for place, home_id in enumerate(ids):
+        own: dict[str, Any] = {
+            "data.homes": [home_id],
+            "centre.leave_one_out": False,
+            "clients.price_mix": [],
+            "clients.honest": [] if place in liars else [0],
+            "clients.coalition": [],
         }
-        for key, column in values.items():
-            table, name = key.split(".")
-            value = column[index]
+        for key, column in columns.items():
+            value = column[place]
             # One home's matrix of means would read as a list of homes.
-            updates.setdefault(table, {})[name] = [value] if _LISTS_HOMES[key](value) else value
-        tables = {t: getattr(scenario, t).model_copy(update=u) for t, u in updates.items()}
-        scenarios.append(scenario.model_copy(update=tables))
+            own[key] = [value] if _LISTS_HOMES[key](value) else value
+        scenarios.append(scenario.replaced(own))
     return scenarios

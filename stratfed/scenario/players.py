@@ -8,13 +8,13 @@ Player = list[int]
 
 
 def players_of(scenario: Scenario, ids: list[str]) -> list[Player]:
-    """In order of their first homes."""
+    """The players among the homes with these ids, in order of their first homes."""
     places = list(range(len(ids)))
     coalition = _chosen(scenario.clients.coalition, places, ids, "clients.coalition")
-    shares_only = isinstance(scenario.clients.honest, float)
-    last_first = [place for place in places[::-1] if not (shares_only and place in coalition)]
-    honest = _chosen(scenario.clients.honest, last_first, ids, "clients.honest")
-    if both := honest & coalition:
+    others_from_the_end = [place for place in reversed(places) if place not in coalition]
+    honest = _chosen(scenario.clients.honest, others_from_the_end, ids, "clients.honest")
+    both = honest & coalition
+    if both:
         raise InputError(
             f"clients.honest and clients.coalition both hold home {ids[min(both)]!r}. "
             "Remove it from one."
@@ -36,7 +36,13 @@ def place_of(home: int | str, ids: list[str], key: str) -> int:
     )
 
 
+def count_of(share: float, homes: int) -> int:
+    """How many homes a share of them is. A half rounds up."""
+    return int(share * homes + 0.5)
+
+
 def _chosen(homes: float | list[int | str], order: list[int], ids: list[str], key: str) -> set[int]:
+    """The places of the listed homes or, given a share, of that many from the start of `order`."""
     if isinstance(homes, list):
         return {place_of(home, ids, key) for home in homes}
-    return set(order[: int(homes * len(ids) + 0.5)])
+    return set(order[: count_of(homes, len(ids))])

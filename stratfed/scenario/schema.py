@@ -1,14 +1,18 @@
 """Every scenario key, with its default and its meaning."""
 
+from collections.abc import Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from stratfed.scenario.built_in import AGGREGATORS, MODELS, REMEDIES, YOUR_CENTRE
 from stratfed.scenario.errors import InputError
 from stratfed.scenario.tariff import Tariff
 from stratfed.scenario.values import (
     Amount,
+    AnyValue,
     Count,
     Delta,
     HomeId,
@@ -18,6 +22,8 @@ from stratfed.scenario.values import (
     Number,
     Plugin,
     Share,
+    Stage,
+    StageCheck,
     Table,
     Times,
     Window,
@@ -27,7 +33,13 @@ MAX_HOMES = 10_000
 MAX_DAYS = 15_000
 
 
+def _true_is_half(value: object) -> object:
+    return 0.5 if value is True else value
+
+
 class Columns(Table):
+    """Which column of a file holds what."""
+
     home: str | None = None
     """The column of ids. Without one, a file is one home, named after it."""
     time: str | None = None
@@ -39,6 +51,8 @@ class Columns(Table):
 
 
 class Data(Times):
+    """The homes' readings."""
+
     path: Path | None = None
     """A meter file, a folder or a zip. Omitted: synthetic homes."""
     homes: Annotated[Count, Field(le=MAX_HOMES)] | list[HomeId] | None = None
@@ -54,13 +68,15 @@ class Data(Times):
     """Subtract solar generation or export."""
     synthetic_days: Annotated[Count, Field(le=3660)] = 365
     """Days per synthetic home."""
-    held_out: Annotated[
-        float, Field(ge=0, le=0.9), BeforeValidator(lambda v: v / 2 if v is True else v)
-    ] = 0.0
+    held_out: Annotated[float, Field(ge=0, le=0.9), BeforeValidator(_true_is_half)] = 0.0
     """The share of days kept from fitting, on which outcomes are judged. true: every second day."""
 
 
 class Model(Table):
+    """What each home learns from its days."""
+
+    kind: Annotated[Stage, StageCheck(MODELS)] = "kmeans"
+    """The model; or your own, as "file.py:Name". The table's other keys are for K-means."""
     clusters: Annotated[Count, Field(le=10_000)] = 4
     """Representatives per home, and rows of the shared model."""
     min_days: Count = 3
@@ -72,6 +88,8 @@ class Model(Table):
 
 
 class Clients(Table):
+    """The homes' cars, tariffs and costs."""
+
     energy_kwh: Amount | list[Amount] = 10.0
     """Each day's charging need: one value, or one per home."""
     price: Number | Tariff | list[Tariff] = "time-of-use"
@@ -99,6 +117,8 @@ class Clients(Table):
 
 
 class Noise(Table):
+    """What homes add to their reports."""
+
     bound_kw: Amount = 1.0
     """Searches keep the noise mean within this bound."""
     bound: Literal["per-slot", "euclidean"] = "per-slot"
@@ -120,6 +140,8 @@ class Noise(Table):
 
 
 class Substation(Times):
+    """A file of the feeder's metered load."""
+
     path: Path
     """The feeder's metered load, without charging. Omitted: the sum of the homes' readings."""
     unit: Literal["kWh", "Wh", "kW", "W"] | None = None
@@ -128,11 +150,11 @@ class Substation(Times):
 
 
 class Centre(Table):
+    """How the centre aggregates and schedules."""
+
     scope: Literal["feeder", "home"] = "feeder"
     """Flatten the feeder's total load, or each home's own."""
-    aggregator: Literal["fedavg", "recluster", "median", "trimmed-mean", "clipping"] | Plugin = (
-        "fedavg"
-    )
+    aggregator: Annotated[Stage, StageCheck(AGGREGATORS)] = "fedavg"
     """How reports become the model; or your own, as "file.py:function"."""
     norm: Norm = "inf"
     """p_0 of the common term, from 1 to inf; inf is the peak."""
@@ -156,6 +178,8 @@ class Centre(Table):
 
 
 class Search(Table):
+    """How hard homes look for lies."""
+
     tolerance: Amount = 0.001
     """A gain counts above this share of (truthful - cheapest cost), times the home's weight."""
     starts: Annotated[Count, Field(le=1000)] | None = None
@@ -169,6 +193,8 @@ class Search(Table):
 
 
 class Defend(Table):
+    """How remedies are judged."""
+
     rating_kw: Amount | None = None
     """The transformer's rating. Omitted: the honest feeder's highest load, rounded up."""
     shares: Annotated[list[Annotated[Share, Field(gt=0)]], Field(min_length=1, max_length=20)] = [
@@ -179,8 +205,8 @@ class Defend(Table):
         1.0,
     ]
     """The coalitions to try, as shares of the homes."""
-    remedies: list[str] | None = None
-    """The remedies to try beside the paper's centre, by name. Omitted: all."""
+    remedies: list[Annotated[Stage, StageCheck([*REMEDIES, YOUR_CENTRE])]] | None = None
+    """The remedies to try beside the paper's centre: names, or "file.py:Name". Omitted: all."""
     alpha: Amount = 0.5
     """`centre.alpha` in the remedy of that name."""
     metering_error: Share = 0.01
@@ -194,6 +220,8 @@ class Defend(Table):
 
 
 class Axis(Table):
+    """One axis of a sweep's grid."""
+
     slot: Index | None = None
     """Add the value, in kW, to this slot of the noise mean. Slots count from 0."""
     direction: Literal["heuristic"] | list[Number] | None = None
@@ -202,7 +230,7 @@ class Axis(Table):
     """Set this scenario key, such as "model.clusters" or, for a variance, "noise.std_kw"."""
     home: Index | str | None = None
     """Whose value it is: a place counted from 0, or an id in quotes. Omitted: every home's."""
-    values: Annotated[list[Any], Field(min_length=1)] | None = None
+    values: Annotated[list[AnyValue], Field(min_length=1)] | None = None
     """The values to try."""
     start: Number | None = None
     """Instead of `values`: the first of `count` evenly spaced values."""
@@ -215,12 +243,17 @@ class Axis(Table):
     def _is_one_thing(self) -> Self:
         if [self.slot, self.direction, self.key].count(None) != 2:
             raise ValueError("needs exactly one of slot, direction and key")
-        if [self.start, self.stop, self.count].count(None) != (3 if self.values else 0):
+        spacing = [self.start, self.stop, self.count]
+        is_listed = self.values is not None and spacing == [None] * 3
+        is_spaced = self.values is None and None not in spacing
+        if not (is_listed or is_spaced):
             raise ValueError("needs either values, or start, stop and count")
         return self
 
 
 class Sweep(Table):
+    """A grid of profiles or of scenarios."""
+
     axes: Annotated[list[Axis], Field(max_length=12)] = []
     """The grid's axes, each a `[[sweep.axes]]` table."""
     tolerance: Amount | None = None
@@ -228,6 +261,8 @@ class Sweep(Table):
 
 
 class Federation(Table):
+    """Runs on Flower."""
+
     deadline_s: Annotated[Amount, Field(gt=0)] = 120.0
     """Seconds the centre waits for homes to join, and for each exchange."""
     quorum: Count | None = None
@@ -239,6 +274,11 @@ class Federation(Table):
 
 
 class Scenario(Table):
+    """Every key of a study, in tables. Make one with `load_scenario`.
+
+    docs/scenario.md lists the keys with their units.
+    """
+
     format: Literal[1] = 1
     """The version of the scenario format."""
     seed: Annotated[Index, Field(lt=2**32)] = 0
@@ -253,9 +293,37 @@ class Scenario(Table):
     defend: Defend = Defend()
     federation: Federation = Federation()
 
+    def value_of(self, key: str) -> Any:
+        """The value of a dotted key, such as "model.clusters"."""
+        return attrgetter(key)(self)
+
+    def replaced(self, values: Mapping[str, Any]) -> Self:
+        """A copy with other values for keys of the form "table.name". They are not checked."""
+        by_table: dict[str, dict[str, Any]] = {}
+        for key, value in values.items():
+            table, name = key.split(".")
+            by_table.setdefault(table, {})[name] = value
+        tables = {t: getattr(self, t).model_copy(update=own) for t, own in by_table.items()}
+        return self.model_copy(update=tables)
+
+    def keys_set(self) -> set[str]:
+        """The dotted keys whose values are not the defaults, down to "table.name"."""
+        keys = set()
+        for name, value in self.model_dump(exclude_defaults=True).items():
+            if isinstance(value, dict) and value:
+                keys |= {f"{name}.{inner}" for inner in value}
+            else:
+                keys.add(name)
+        return keys
+
     def check_together(self, homes: int) -> None:
-        """Keys that are each fine alone."""
-        model, centre = self.model, self.centre
+        """Refuse keys that are each fine alone, but not together or for this many homes."""
+        model = self.model
+        centre = self.centre
+        kmeans_keys = sorted(key for key in self.keys_set() if key.startswith("model."))
+        if model.kind != "kmeans" and len(kmeans_keys) > 1:
+            kmeans_keys.remove("model.kind")
+            raise InputError(f"{kmeans_keys[0]} is for K-means, not for this model.kind. Omit it.")
         if model.blocks > max(1, self.data.slots // 2):
             raise InputError(
                 f"model.blocks is {model.blocks}, so a block would be a single reading. "

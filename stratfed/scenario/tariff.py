@@ -11,6 +11,8 @@ Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
 
 class Period(Table):
+    """Hours with a price of their own."""
+
     price: Number
     """Money per kWh in this period."""
     hours: Window = "00:00-24:00"
@@ -22,6 +24,8 @@ class Period(Table):
 
 
 class TimeOfUse(Table):
+    """A tariff by hour, weekday and month."""
+
     base: Number
     """Money per kWh outside every period. Alone, it is a flat tariff."""
     periods: Annotated[list[Period], Field(max_length=200)] = []
@@ -29,6 +33,8 @@ class TimeOfUse(Table):
 
 
 class PriceFile(Times):
+    """A tariff that is read from a file."""
+
     path: Path
     """A table of prices by timestamp. Days without all their prices are left out."""
     column: str | None = None

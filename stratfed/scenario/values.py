@@ -1,8 +1,25 @@
 """The kinds of value that scenario keys take."""
 
-from typing import Annotated, Literal
+import datetime
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    PlainSerializer,
+)
+from pydantic_core import core_schema
+
+from stratfed.scenario.python_stage import WRITTEN_AS, PythonStage
+
+TOML_VALUE = str | int | float | list | dict | datetime.date | datetime.time
 
 
 def _not_a_flag(value: object) -> object:
@@ -28,11 +45,52 @@ Delta = Literal[-1, 0, 1]
 Window = Annotated[
     str, Field(pattern=r"^([01]?\d|2[0-3]):[0-5]\d-(([01]?\d|2[0-3]):[0-5]\d|24:00)$")
 ]
-Plugin = Annotated[str, Field(pattern=r"^.+:\w+$")]
 Matrix = list[list[Number]]
+Stage = str | PythonStage
+"""A built-in name, "file.py:Name", "module:Name", or a Python object."""
+
+
+def _wrapped(value: Any) -> Any:
+    is_plain = value is None or isinstance(value, TOML_VALUE | PythonStage)
+    return value if is_plain else PythonStage(value)
+
+
+def _written(value: Any) -> Any:
+    return repr(value) if isinstance(value, PythonStage) else value
+
+
+AnyValue = Annotated[Any, AfterValidator(_wrapped), PlainSerializer(_written, when_used="json")]
+"""The value of any key, stages included."""
+
+
+@dataclass(frozen=True, eq=False)
+class StageCheck:
+    """Annotates a key that takes a `Stage`."""
+
+    built_in: Collection[str] = ()
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        written = core_schema.plain_serializer_function_ser_schema(_written, when_used="json")
+        return core_schema.no_info_plain_validator_function(self._checked, serialization=written)
+
+    def _checked(self, value: Any) -> Stage:
+        value = _wrapped(value)
+        if isinstance(value, PythonStage):
+            return value
+        if isinstance(value, str) and value.startswith(WRITTEN_AS):
+            raise ValueError('was a Python object: pass it again, or give "file.py:Name"')
+        if isinstance(value, str) and (value in self.built_in or re.fullmatch(r".+:\w+", value)):
+            return value
+        choices = [f'"{name}"' for name in (*self.built_in, "file.py:Name")]
+        raise ValueError(f"should be {' or '.join(choices)}")
+
+
+Plugin = Annotated[Stage, StageCheck()]
 
 
 class Table(BaseModel):
+    """A table of a scenario. It cannot be changed, and it refuses unknown keys."""
+
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )

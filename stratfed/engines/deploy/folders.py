@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,11 @@ from stratfed.engines.deploy.keys import write_certificates, write_home_key
 from stratfed.engines.deploy.manifest import Entry, Manifest, split_address
 from stratfed.home.home import Home, build_homes
 from stratfed.meters import load_meters
-from stratfed.protocol.job import public_part
+from stratfed.protocol.job import public_part, without_studies
 from stratfed.scenario import InputError, Scenario, load_scenario
 from stratfed.scenario.loading import changed
 from stratfed.scenario.per_home import per_home
+from stratfed.scenario.stages import users_stages
 
 PRIVATE_FOLDER_MODE = 0o700
 """Only the owner may list, enter or change it."""
@@ -53,11 +53,16 @@ def join(invitation: Path, folder: Path, home_id: str, overrides: dict[str, Any]
     """Make a home's own folder and key from an invitation. Return its number of training days."""
     Manifest.read(invitation, "invitation")  # refuses any other kind of folder
     scenario = load_scenario(invitation / "scenario.toml")
-    if _names_code(scenario):
-        raise InputError(f"{invitation} names code for the home to run. Ask for a plain one.")
+    unread_code = sorted(users_stages(scenario).keys() - overrides.keys())
+    if unread_code:
+        key = unread_code[0]
+        raise InputError(
+            f"{invitation} names code for the home to run, in {key}. Ask for a plain one, or read "
+            f"that code and name your copy with --set {key}=FILE.py:NAME."
+        )
     for key in _keys_that_reveal_more(scenario):
         if key not in overrides:
-            asked_value = attrgetter(key)(scenario)
+            asked_value = scenario.value_of(key)
             raise InputError(
                 f"{invitation} asks for a {key} under which a home reveals more than usual. To "
                 f"agree, add --set {key}={asked_value}."
@@ -92,11 +97,6 @@ def read_home(folder: Path) -> Home:
         raise InputError(f"{path} gives {len(meters)} homes. Set data.path and data.homes to one.")
     meter = replace(meters[0], id=home_id)
     return build_homes(scenario, [meter])[0]
-
-
-def _names_code(scenario: Scenario) -> bool:
-    has_own_aggregator = ":" in scenario.centre.aggregator  # as MODULE:NAME
-    return bool(scenario.noise.function or scenario.clients.cost or has_own_aggregator)
 
 
 def _keys_that_reveal_more(scenario: Scenario) -> list[str]:
@@ -164,5 +164,5 @@ def _furnish(
 
 
 def _for_a_home(scenario: Scenario) -> Scenario:
-    """Without the sweep, and with only alpha of the centre's settings."""
-    return changed(scenario, {"centre": {"alpha": scenario.centre.alpha}, "sweep": {}})
+    """Without the studies, and with only alpha of the centre's settings."""
+    return changed(without_studies(scenario), {"centre": {"alpha": scenario.centre.alpha}})

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomli_w
+
 from stratfed.engines.deploy.folders import read_home
 from stratfed.engines.deploy.manifest import Manifest, split_address
 from stratfed.engines.processes import (
@@ -67,7 +69,7 @@ def home_running(
     secret_file = scratch / "secret"
     secret_file.write_bytes(secrets.token_bytes(SECRET_BYTES))
     node_config = scratch / "node.toml"
-    node_config.write_text(f"shard = '{shard_file}'")
+    node_config.write_text(tomli_w.dumps({"shard": str(shard_file)}))
 
     node_command: list[str | Path] = [
         "flower-supernode",

@@ -15,7 +15,6 @@ from stratfed.engines.deploy.folders import write_deployment
 from stratfed.engines.deploy.home import home_running, own_shard
 from stratfed.engines.deploy.manifest import Manifest
 from stratfed.engines.processes import free_port, scratch_folder
-from stratfed.engines.simulation import check_days, with_realised_peak
 from stratfed.home.home import Home
 from stratfed.protocol.job import Federated, Job, Member, job_of
 from stratfed.scenario import InputError, RunError, Scenario
@@ -45,7 +44,6 @@ def deploy_locally(scenario: Scenario, homes: list[Home]) -> Federated:
             f"data.homes gives {len(homes)} homes, and `deploy local` starts processes for at most "
             f"{MAX_LOCAL_HOMES}. Choose fewer, or use `stratfed run`."
         )
-    check_days(scenario, homes)
     with ExitStack() as stack:
         scratch = stack.enter_context(scratch_folder())
         port = free_port()
@@ -60,8 +58,7 @@ def deploy_locally(scenario: Scenario, homes: list[Home]) -> Federated:
             stack.enter_context(running)
         out = scratch / "out"
         run_id = link.control.submit(job, out)
-        result = link.control.result(run_id, out, job.patience_s, *link.processes)
-        return with_realised_peak(result, homes)
+        return link.control.result(run_id, out, job.patience_s, *link.processes)
 
 
 def submit(folder: Path, scenario: Scenario) -> str:

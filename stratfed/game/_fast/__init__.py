@@ -1,1 +1,23 @@
 """Compiled shortcuts. Each names what it supports, and gives the reference evaluator's numbers."""
+
+from stratfed.game._fast.deviations import deviations
+from stratfed.game._fast.feeder_path import FeederPath
+from stratfed.game._fast.home_path import HomePath
+from stratfed.game._fast.path import Path
+from stratfed.game._fast.support import knows_every_key
+from stratfed.game._fast.totals_path import TotalsPath
+from stratfed.game.evaluator import Evaluator
+
+__all__ = ["Path", "TotalsPath", "deviations", "path_for"]
+
+
+def path_for(evaluator: Evaluator) -> type[Path] | None:
+    """The first compiled path that supports a game, if any does."""
+    if not knows_every_key(evaluator.scenario):
+        return None
+    if not all(home.pays_a_bill for home in evaluator.homes):
+        return None
+    if any(pool.rule is None for pool in evaluator.planner.scheduler.pools):
+        return None
+    paths: list[type[Path]] = [FeederPath, TotalsPath, HomePath]
+    return next((path for path in paths if path.supports(evaluator)), None)

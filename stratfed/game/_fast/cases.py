@@ -1,4 +1,13 @@
-"""Days that pose the centre the same problem form a *case*, and a case is scheduled once."""
+"""Days that pose the centre the same problem form a *case*, and a case is scheduled once.
+
+A day's problem is set by its kind and its homes' labels. These are packed into one integer,
+
+    key = kind + the sum over present homes of codes[home, label],
+
+and days with equal keys are one case.
+
+Indices in hot loops are cast to unsigned types, which spares Numba's test for a negative index.
+"""
 
 from typing import NamedTuple
 
@@ -7,16 +16,27 @@ import numpy as np
 from stratfed.arrays import Flags, Floats, Ints
 from stratfed.compiled import compiled
 
+KEY_BITS = 62
+"""What a key may take of an int64's 63 bits, with one spare for the rounding of logarithms."""
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+"""2^64 over the golden ratio: the multiplier of Fibonacci hashing."""
+HASH_SHIFT = np.uint64(40)
+"""The product's top bits are the best mixed. This keeps 24, more than any table needs."""
+PLACES_PER_DAY = 2
+"""The table has more places than this for each day, so it is under half full and probes are few."""
+EMPTY = -1
+"""A place in the table that holds no day."""
 
 
 class Days(NamedTuple):
+    """What the kernels know of the played days. No model changes it."""
+
     present: Flags
     """(homes, days)."""
     kind: Ints
     """(days,): equal where the same homes are present at the same prices."""
     codes: Ints
-    """(homes, clusters): what a label adds to its day's kind to name the case; empty if too big."""
+    """(homes, clusters), from `case_codes`. If it is empty, every day is a case of its own."""
     group: Ints
     """(homes,): which schedule each takes its charging from."""
     load_kw: Floats
@@ -24,61 +44,102 @@ class Days(NamedTuple):
 
 
 class Cases(NamedTuple):
+    """One model's cases. There is room for a case a day, and the next model overwrites them."""
+
     of_day: Ints
+    """(days,): each day's case."""
     first_day: Ints
+    """(cases,): the day that stands for each case."""
     size: Floats
+    """(cases,): how many days it has."""
     keys: Ints
+    """(days,): each day's key."""
     table: Ints
+    """The hash table: at each place, the first day that had some key, or EMPTY."""
     base_kw: Floats
+    """(cases, slots): the estimated load."""
     charging_kw: Floats
+    """(cases, slots): all homes' charging."""
 
 
 def case_codes(homes: int, clusters: int, kinds: int, pooled: bool) -> Ints:
-    """Digits that spell a day's case: its label counts when pooled, else its homes' labels."""
-    radix, digits = (homes + 1, clusters) if pooled else (clusters, homes)
-    if np.log2(kinds) + digits * np.log2(radix) > 62:
+    """What each home's label adds to a day's key: (homes, clusters), or empty if keys overflow.
+
+    A key is a number whose lowest digit is the kind. Pooled homes matter only through their total,
+    so the other digits count the homes with each label. Otherwise they are the homes' labels.
+    """
+    if pooled:
+        digits = clusters
+        radix = homes + 1
+    else:
+        digits = homes
+        radix = clusters
+    if np.log2(kinds) + digits * np.log2(radix) > KEY_BITS:
         return np.empty((0, clusters), np.int64)
-    places = kinds * radix ** np.arange(digits)
-    return np.tile(places, (homes, 1)) if pooled else np.outer(places, np.arange(clusters))
+
+    place_values = kinds * radix ** np.arange(digits)
+    if pooled:
+        return np.tile(place_values, (homes, 1))
+    return np.outer(place_values, np.arange(clusters))
 
 
 @compiled()
 def separate_cases(days: int, slots: int) -> Cases:
-    """Every day a case of its own."""
+    """Fresh arrays, with every day a case of its own."""
+    places = 1  # a power of two, so that a bit mask wraps a place around
+    while places <= PLACES_PER_DAY * days:
+        places *= 2
     return Cases(
-        np.arange(days),
-        np.arange(days),
-        np.ones(days),
-        np.empty(days, np.int64),
-        np.empty(4 << int(np.log2(days)), np.int32),
-        np.empty((days, slots)),
-        np.empty((days, slots)),
+        of_day=np.arange(days),
+        first_day=np.arange(days),
+        size=np.ones(days),
+        keys=np.empty(days, np.int64),
+        table=np.empty(places, np.int32),
+        base_kw=np.empty((days, slots)),
+        charging_kw=np.empty((days, slots)),
     )
 
 
 @compiled()
 def find_cases(labels: Ints, days: Days, cases: Cases) -> int:
-    """Group days by key, through an open-addressed hash table."""
-    kind, codes, present = days.kind, days.codes, days.present
-    of_day, first_day, size = cases.of_day, cases.first_day, cases.size
-    keys, table = cases.keys, cases.table
-    if not len(codes):
-        return len(keys)
-    for day in range(len(keys)):
-        keys[day] = kind[day]
+    """Group the days by their labels (homes, days) into `cases`, and return how many there are.
+
+    Keys are matched in a hash table with linear probing: a key whose place is taken by another
+    tries the next place.
+    """
+    keys = cases.keys
+    table = cases.table
+    day_count = len(keys)
+    if len(days.codes) == 0:
+        return day_count
+
+    for day in range(day_count):
+        keys[day] = days.kind[day]
     for home in range(len(labels)):
-        for day in range(len(keys)):
-            keys[day] += codes[home, np.uint16(labels[home, day])] * present[home, day]
-    table[:] = -1
-    mask, count = np.uint64(len(table) - 1), 0
-    for day in range(len(keys)):
-        place = (np.uint64(keys[day]) * GOLDEN >> np.uint64(40)) & mask
-        while table[place] >= 0 and keys[np.uint32(table[place])] != keys[day]:
-            place = (place + np.uint64(1)) & mask
-        if table[place] < 0:
-            table[place], of_day[day], first_day[count], size[count] = day, count, day, 0
-            count += 1
-        case = np.uint64(of_day[np.uint32(table[place])])
-        of_day[day] = case
-        size[case] += 1
-    return count
+        for day in range(day_count):
+            code = days.codes[home, np.uint16(labels[home, day])]
+            keys[day] += code if days.present[home, day] else 0
+
+    for place in range(len(table)):
+        table[place] = EMPTY
+    mask = np.uint64(len(table) - 1)
+    case_count = 0
+    for day in range(day_count):
+        key = keys[day]
+        hashed = (np.uint64(key) * GOLDEN) >> HASH_SHIFT
+        probe = hashed & mask
+        while table[probe] != EMPTY and keys[np.uint32(table[probe])] != key:
+            probe = (probe + np.uint64(1)) & mask
+
+        if table[probe] == EMPTY:
+            table[probe] = day
+            cases.of_day[day] = case_count
+            cases.first_day[case_count] = day
+            cases.size[case_count] = 0
+            case_count += 1
+
+        first_day = np.uint32(table[probe])
+        case = np.uint64(cases.of_day[first_day])
+        cases.of_day[day] = case
+        cases.size[case] += 1
+    return case_count

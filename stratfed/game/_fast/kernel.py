@@ -1,6 +1,13 @@
 """The centre's schedules and their outcome for a batch of models, in one compiled loop.
 
-Each row of a result holds the payers' bills, then the believed and the realised peak.
+For each model, a kernel groups the days into cases, schedules each case once, and adds up
+
+    bill = the sum over cases of size * weight * (price . charging),
+    believed peak = the mean over days of max(estimated load + charging),
+    realised peak = the mean over days of max(true load + charging).
+
+Models, loads and charging are in kW. A days axis of length 1 stands for every day. As in `cases`,
+unsigned indices spare Numba's test for a negative one.
 """
 
 from typing import NamedTuple
@@ -8,195 +15,257 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Flags, Floats, Ints
-from stratfed.charging.closed_forms import FLATTEN, Rule, fill, workspace
-from stratfed.charging.waterfill import waterfill
+from stratfed.charging.closed_forms import FLATTEN, Rule, fill_day, new_scratch
+from stratfed.charging.waterfill import HUGE, waterfill
 from stratfed.compiled import compiled
 from stratfed.game._fast.cases import Cases, Days, find_cases, separate_cases
 
 
 class Payers(NamedTuple):
+    """The homes whose bills are wanted. One may stand for several that pay alike."""
+
     home: Ints
+    """(payers,): each one's place among the homes."""
     price: Floats
-    """(payers, 1 or days, slots)."""
+    """(payers, 1 or days, slots): money per kW of charging in a slot."""
     weight: Floats
     """(payers, days): what turns price . charging into its part of the mean daily bill."""
+
+
+class Played(NamedTuple):
+    """The outcome of each model in a batch. The peaks are zero unless they were asked for."""
+
+    bills: Floats
+    """(models, payers): the mean daily bill for charging, as scaled by `Payers.weight`."""
+    believed_peak_kw: Floats
+    """(models,)."""
+    realised_peak_kw: Floats
+    """(models,)."""
 
 
 @compiled()
 def play_feeder(
     models: Floats, labels: Ints, days: Days, payers: Payers, rule: Rule, peaks: bool
-) -> Floats:
-    """`labels` is (models, homes * days). Peaks are left at zero unless asked for."""
-    results = np.zeros((len(models), len(payers.home) + 2))
-    cases = separate_cases(len(days.kind), models.shape[2])
-    counts = np.empty((len(days.kind), models.shape[1]))
-    for profile in range(len(models)):
-        labelled = labels[profile].reshape(days.present.shape)
-        count = find_cases(labelled, days, cases)
-        count_labels(labelled, days.present, cases.first_day[:count], counts)
-        settle_feeder(models[profile], counts[:count], days, payers, rule, cases, results[profile])
+) -> Played:
+    """Play models when all homes are scheduled together.
+
+    Args:
+        models: (models, clusters, slots).
+        labels: (models, homes * days), one home's days after another's.
+        days: The played days.
+        payers: Whose bills to add up.
+        rule: The pool's closed form.
+        peaks: Whether to work out the peaks.
+    """
+    model_count, clusters, slots = models.shape
+    day_count = len(days.kind)
+    played = nothing_played(model_count, len(payers.home))
+    cases = separate_cases(day_count, slots)
+    counts = np.empty((day_count, clusters))
+
+    for model in range(model_count):
+        home_labels = labels[model].reshape(days.present.shape)
+        case_count = find_cases(home_labels, days, cases)
+        _count_labels(home_labels, days.present, cases.first_day[:case_count], counts)
+        sum_rows(models[model], counts[:case_count], cases.base_kw)
+        schedule_and_bill(case_count, days.group, payers, rule, cases, played.bills[model])
         if peaks:
-            _add_peaks(count, days.load_kw, cases, results[profile])
-    return results
+            _write_peaks(case_count, days.load_kw, cases, played, model)
+    return played
 
 
 @compiled()
 def play_homes(
     models: Floats, labels: Ints, days: Days, payers: Payers, own: Floats, peaks: bool
-) -> Floats:
-    """Under home scope. `own` is (models, groups, clusters, slots): each row's schedule.
+) -> Played:
+    """Play models when each home is scheduled alone, so that its label sets its charging.
 
-    `models` has that shape too, or one model for all groups.
+    Args:
+        models: (models, 1 or groups, clusters, slots): one for all groups, or one for each.
+        labels: (models, homes * days), one home's days after another's.
+        days: The played days.
+        payers: Whose bills to add up.
+        own: (models, groups, clusters, slots): a group's charging on a day with each label.
+        peaks: Whether to work out the peaks.
     """
-    results = np.zeros((len(models), len(payers.home) + 2))
+    played = nothing_played(len(models), len(payers.home))
     cases = separate_cases(len(days.kind), models.shape[3])
-    base, charging, first_day = cases.base_kw, cases.charging_kw, cases.first_day
-    price, weight, present, size = payers.price, payers.weight, days.present, cases.size
-    for profile in range(len(models)):
-        labelled = labels[profile].reshape(present.shape)
-        count = find_cases(labelled, days, cases)
+
+    for model in range(len(models)):
+        home_labels = labels[model].reshape(days.present.shape)
+        case_count = find_cases(home_labels, days, cases)
         for payer, home in enumerate(payers.home):
-            schedules = own[profile, days.group[home]]
-            for case in range(count):
-                day = first_day[case]
-                paid = _dot(
-                    price[payer, min(day, price.shape[1] - 1)], schedules[labelled[home, day]]
-                )
-                results[profile, payer] += size[case] * weight[payer, day] * paid
+            schedules = own[model, days.group[home]]
+            for case in range(case_count):
+                day = cases.first_day[case]
+                today = min(day, payers.price.shape[1] - 1)
+                paid = _dot(payers.price[payer, today], schedules[home_labels[home, day]])
+                played.bills[model, payer] += cases.size[case] * payers.weight[payer, day] * paid
         if peaks:
-            base[:count] = 0
-            charging[:count] = 0
-            for home, group in enumerate(days.group):
-                model, schedules = (
-                    models[profile, min(group, models.shape[1] - 1)],
-                    own[profile, group],
-                )
-                for case in range(count):
-                    if present[home, first_day[case]]:
-                        row = labelled[home, first_day[case]]
-                        for slot in range(base.shape[1]):
-                            base[case, slot] += model[row, slot]
-                            charging[case, slot] += schedules[row, slot]
-            _add_peaks(count, days.load_kw, cases, results[profile])
-    return results
-
-
-@compiled()
-def count_labels(labels: Ints, present: Flags, chosen_days: Ints, counts: Floats) -> None:
-    counts[: len(chosen_days)] = 0
-    for home in range(len(labels)):
-        for case in range(len(chosen_days)):
-            day = np.uint64(chosen_days[case])
-            counts[case, np.uint16(labels[home, day])] += present[home, day]
-
-
-@compiled()
-def settle_feeder(
-    model: Floats,
-    counts: Floats,
-    days: Days,
-    payers: Payers,
-    rule: Rule,
-    cases: Cases,
-    result: Floats,
-) -> None:
-    _add_rows(model, counts, cases.base_kw)
-    _settle(len(counts), days, payers, rule, cases, result)
-
-
-@compiled()
-def sum_labelled(models: Floats, labels: Ints, present: Flags) -> Floats:
-    """(models, days, slots): the total of the rows that each day's labels point to."""
-    days = present.shape[1]
-    totals, counts = (
-        np.empty((len(models), days, models.shape[2])),
-        np.empty((days, models.shape[1])),
-    )
-    for profile in range(len(models)):
-        count_labels(labels[profile].reshape(present.shape), present, np.arange(days), counts)
-        _add_rows(models[profile], counts, totals[profile])
-    return totals
+            _sum_homes(case_count, models[model], own[model], home_labels, days, cases)
+            _write_peaks(case_count, days.load_kw, cases, played, model)
+    return played
 
 
 @compiled()
 def play_totals(
     totals: Floats, shifts: Floats, days: Days, payers: Payers, rule: Rule, peaks: bool
-) -> Floats:
-    """As `play_feeder`, from each profile's estimated load (days, slots) and a shift (slots,)."""
-    count, slots = totals.shape[1:]
-    results, cases = np.zeros((len(totals), len(payers.home) + 2)), separate_cases(count, slots)
-    base = cases.base_kw
-    for profile in range(len(totals)):
-        for day in range(count):
+) -> Played:
+    """As `play_feeder`, but from the estimated load itself. Every day is a case of its own.
+
+    `totals` (models, days, slots) is that load, and `shifts` (models, slots) is added to each day.
+    """
+    model_count, day_count, slots = totals.shape
+    played = nothing_played(model_count, len(payers.home))
+    cases = separate_cases(day_count, slots)
+
+    for model in range(model_count):
+        for day in range(day_count):
             for slot in range(slots):
-                base[day, slot] = totals[profile, day, slot] + shifts[profile, slot]
-        _settle(count, days, payers, rule, cases, results[profile])
+                cases.base_kw[day, slot] = totals[model, day, slot] + shifts[model, slot]
+        schedule_and_bill(day_count, days.group, payers, rule, cases, played.bills[model])
         if peaks:
-            _add_peaks(count, days.load_kw, cases, results[profile])
-    return results
+            _write_peaks(day_count, days.load_kw, cases, played, model)
+    return played
 
 
 @compiled()
-def _add_rows(model: Floats, counts: Floats, base: Floats) -> None:
-    base[: len(counts)] = 0
+def sum_labelled(models: Floats, labels: Ints, present: Flags) -> Floats:
+    """(models, days, slots): the total of the rows that each day's labels point to.
+
+    `models` and `labels` are as in `play_feeder`, and `present` is (homes, days).
+    """
+    model_count, clusters, slots = models.shape
+    day_count = present.shape[1]
+    every_day = np.arange(day_count)
+    counts = np.empty((day_count, clusters))
+    totals = np.empty((model_count, day_count, slots))
+    for model in range(model_count):
+        _count_labels(labels[model].reshape(present.shape), present, every_day, counts)
+        sum_rows(models[model], counts, totals[model])
+    return totals
+
+
+@compiled()
+def nothing_played(models: int, payers: int) -> Played:
+    """All zeros, for a kernel to add to."""
+    return Played(np.zeros((models, payers)), np.zeros(models), np.zeros(models))
+
+
+@compiled()
+def sum_rows(model: Floats, counts: Floats, base_kw: Floats) -> None:
+    """Write counts (cases, clusters) @ model (clusters, slots) into the first rows of `base_kw`."""
+    base_kw[: len(counts)] = 0
     for case in range(len(counts)):
         for row in range(len(model)):
-            count = counts[case, row]
-            if count:
+            homes = counts[case, row]
+            if homes != 0:
                 for slot in range(model.shape[1]):
-                    base[case, slot] += count * model[row, slot]
+                    base_kw[case, slot] += homes * model[row, slot]
 
 
 @compiled()
-def _settle(
-    count: int, days: Days, payers: Payers, rule: Rule, cases: Cases, result: Floats
+def schedule_and_bill(
+    case_count: int, group_of_home: Ints, payers: Payers, rule: Rule, cases: Cases, bills: Floats
 ) -> None:
-    base, charging, first_day = cases.base_kw, cases.charging_kw, cases.first_day
-    price, weight, needs, size = payers.price, payers.weight, rule.needs, cases.size
-    slots = base.shape[1]
-    work, parts = workspace(slots), np.empty(rule.limits.shape)
-    ones, plain = work[-1], rule.kind == FLATTEN and rule.delta == 1
-    groups = days.group[payers.home]
-    for case in range(count):
-        day = first_day[case]
-        if plain:  # the usual case skips the dispatch, which would cost as much as the filling
-            waterfill(base[case], ones, needs[0, min(day, needs.shape[1] - 1)], charging[case])
+    """Write `cases.charging_kw` from `cases.base_kw`, and add what it costs to `bills` (payers,)."""
+    base_kw = cases.base_kw
+    charging_kw = cases.charging_kw
+    groups, slots = rule.limits.shape
+    scratch = new_scratch(slots)
+    by_group = np.empty((groups, slots))
+    # The usual rule skips `fill_day`, whose dispatch would cost as much as the filling.
+    is_plain = rule.kind == FLATTEN and rule.delta == 1
+
+    for case in range(case_count):
+        day = cases.first_day[case]
+        if is_plain:
+            need = rule.needs[0, min(day, rule.needs.shape[1] - 1)]
+            waterfill(base_kw[case], scratch.even_width, need, charging_kw[case])
         else:
-            fill(rule, day, base[case], parts, work)
+            fill_day(rule, day, base_kw[case], by_group, scratch)
             for slot in range(slots):
-                charging[case, slot] = parts[0, slot]
-            for group in range(1, len(parts)):
+                charging_kw[case, slot] = by_group[0, slot]
+            for group in range(1, groups):
                 for slot in range(slots):
-                    charging[case, slot] += parts[group, slot]
-        for payer in range(len(price)):
-            today = price[payer, min(day, price.shape[1] - 1)]
-            paid = _dot(today, charging[case]) if plain else _dot(today, parts[groups[payer]])
-            result[payer] += size[case] * weight[payer, day] * paid
+                    charging_kw[case, slot] += by_group[group, slot]
+
+        today = min(day, payers.price.shape[1] - 1)
+        for payer in range(len(bills)):
+            price = payers.price[payer, today]
+            if is_plain:
+                paid = _dot(price, charging_kw[case])
+            else:
+                paid = _dot(price, by_group[group_of_home[payers.home[payer]]])
+            bills[payer] += cases.size[case] * payers.weight[payer, day] * paid
 
 
 @compiled()
-def _add_peaks(count: int, load_kw: Floats, cases: Cases, result: Floats) -> None:
-    base, charging, size, of_day = cases.base_kw, cases.charging_kw, cases.size, cases.of_day
-    believed = realised = 0.0
-    for case in range(count):
-        believed += size[case] * _peak(base, case, charging, case)
-    for day in range(len(load_kw)):
-        realised += _peak(load_kw, day, charging, np.uint64(of_day[day]))
-    result[-2], result[-1] = believed / len(load_kw), realised / len(load_kw)
+def _count_labels(labels: Ints, present: Flags, chosen_days: Ints, counts: Floats) -> None:
+    """Write how many present homes have each label, in a row of `counts` for each chosen day."""
+    counts[: len(chosen_days)] = 0
+    for home in range(len(labels)):
+        for case in range(len(chosen_days)):
+            day = np.uint64(chosen_days[case])
+            if present[home, day]:
+                counts[case, np.uint16(labels[home, day])] += 1
 
 
 @compiled()
-def _peak(loads: Floats, day: int, charging: Floats, case: int) -> float:
-    peak = -1e300
-    for slot in range(loads.shape[1]):
-        total = loads[day, slot] + charging[case, slot]
+def _sum_homes(
+    case_count: int, models: Floats, schedules: Floats, labels: Ints, days: Days, cases: Cases
+) -> None:
+    """Write each case's estimated load and charging, as sums over its present homes.
+
+    `models` is (1 or groups, clusters, slots), and `schedules` is (groups, clusters, slots).
+    """
+    base_kw = cases.base_kw
+    charging_kw = cases.charging_kw
+    base_kw[:case_count] = 0
+    charging_kw[:case_count] = 0
+    for home, group in enumerate(days.group):
+        model = models[min(group, len(models) - 1)]
+        schedule = schedules[group]
+        for case in range(case_count):
+            day = cases.first_day[case]
+            if days.present[home, day]:
+                row = labels[home, day]
+                for slot in range(base_kw.shape[1]):
+                    base_kw[case, slot] += model[row, slot]
+                    charging_kw[case, slot] += schedule[row, slot]
+
+
+@compiled()
+def _write_peaks(
+    case_count: int, load_kw: Floats, cases: Cases, played: Played, model: int
+) -> None:
+    """Write one model's two mean peaks. The days of a case share an estimate, but not a load."""
+    day_count = len(load_kw)
+
+    believed_kw = 0.0
+    for case in range(case_count):
+        believed_kw += cases.size[case] * _peak(cases.base_kw, case, cases.charging_kw, case)
+    played.believed_peak_kw[model] = believed_kw / day_count
+
+    realised_kw = 0.0
+    for day in range(day_count):
+        realised_kw += _peak(load_kw, day, cases.charging_kw, np.uint64(cases.of_day[day]))
+    played.realised_peak_kw[model] = realised_kw / day_count
+
+
+@compiled()
+def _peak(loads_kw: Floats, row: int, charging_kw: Floats, case: int) -> float:
+    """max(loads_kw[row] + charging_kw[case]), without the cost of making those views."""
+    peak = -HUGE
+    for slot in range(loads_kw.shape[1]):
+        total = loads_kw[row, slot] + charging_kw[case, slot]
         peak = total if total > peak else peak
     return peak
 
 
 @compiled()
-def _dot(a: Floats, b: Floats) -> float:
+def _dot(price: Floats, charging_kw: Floats) -> float:
     total = 0.0
-    for slot in range(len(a)):
-        total += a[slot] * b[slot]
+    for slot in range(len(price)):
+        total += price[slot] * charging_kw[slot]
     return total

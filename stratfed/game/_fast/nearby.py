@@ -1,7 +1,11 @@
 """Exact play for models close to a known one, as when one home among hundreds deviates.
 
-A day keeps its label while no row moves by half the gap between its two nearest rows. Days are
-sorted by that *safe radius* around an anchor model, and only the unsafe ones are labelled again.
+If no row moves further than r, no distance from a day to a row changes by more than r. So a day
+keeps its label while r is under its *safe radius*,
+
+    (the distance to its second nearest row - the distance to its nearest) / 2.
+
+Days are sorted by that radius around an anchor model, and only the unsafe ones are labelled again.
 """
 
 from typing import NamedTuple
@@ -10,73 +14,104 @@ import numpy as np
 
 from stratfed.arrays import Floats, Ints
 from stratfed.charging.closed_forms import Rule
+from stratfed.charging.waterfill import HUGE
 from stratfed.compiled import compiled
 from stratfed.game._fast.cases import Days, separate_cases
-from stratfed.game._fast.kernel import Payers, settle_feeder
+from stratfed.game._fast.kernel import Payers, Played, nothing_played, schedule_and_bill, sum_rows
 from stratfed.models.labels import Tiled, label_tiled, tiled
 
 ROUNDING = 1e-6
+"""Taken off a radius, per kW of length. Squares round by 1e-16, so their roots may err by 1e-8."""
 
 
 class Anchor(NamedTuple):
+    """A model, with every present home-day sorted by its safe radius around that model."""
+
     model: Floats
+    """(clusters, slots), in kW."""
     counts: Floats
     """(days, clusters): how many present homes have each label."""
-    radius: Floats
-    """Of each present home-day, rising. The arrays below are in this order."""
+    radius_kw: Floats
+    """(home-days,), rising. The fields below are in this order."""
     day: Ints
+    """(home-days,): which played day each is."""
     label: Ints
+    """(home-days,): its label under the anchor's model."""
     tiles: Tiled
+    """Its load."""
 
 
 def anchor_at(model: Floats, everyone: Tiled, days: Days) -> Anchor:
-    days_kw, (here,) = everyone.days_kw, days.present.ravel().nonzero()
-    label = label_tiled(everyone, model[None], len(days_kw))[0]
-    radius = _safe_radii(days_kw, model, days_kw @ model.T)
-    order = here[np.argsort(radius[here])]
-    day, counts = order % len(days.kind), np.zeros((len(days.kind), len(model)))
-    np.add.at(counts, (day, label[order]), 1.0)
-    return Anchor(model, counts, radius[order], day, label[order], tiled(days_kw[order]))
+    """Anchor at a model (clusters, slots). `everyone` holds one home's days after another's."""
+    days_kw = everyone.days_kw
+    day_count = len(days.kind)
+    labels = label_tiled(everyone, model[None], len(days_kw))[0]
+    radii_kw = _safe_radii(days_kw, model, days_kw @ model.T)
+
+    present = np.flatnonzero(days.present)
+    order = present[np.argsort(radii_kw[present])]
+    day = order % day_count
+    label = labels[order]
+
+    counts = np.zeros((day_count, len(model)))
+    np.add.at(counts, (day, label), 1.0)
+    return Anchor(model, counts, radii_kw[order], day, label, tiled(days_kw[order]))
 
 
 @compiled()
 def unsafe_days(anchor: Anchor, models: Floats) -> int:
-    farthest = 0.0
+    """How many of the anchor's first home-days may change label under (models, clusters, slots)."""
+    largest_square = 0.0
     for model in models:
         for row in range(len(model)):
             square = 0.0
             for slot in range(model.shape[1]):
                 square += (model[row, slot] - anchor.model[row, slot]) ** 2
-            farthest = max(farthest, square)
-    return int(np.searchsorted(anchor.radius, np.sqrt(farthest), "right"))
+            largest_square = max(largest_square, square)
+    farthest_move_kw = np.sqrt(largest_square)
+    return int(np.searchsorted(anchor.radius_kw, farthest_move_kw, "right"))
 
 
 @compiled()
-def play_nearby(models: Floats, anchor: Anchor, days: Days, payers: Payers, rule: Rule) -> Floats:
-    """As `play_feeder`, without the peaks."""
-    results = np.zeros((len(models), len(payers.home) + 2))
-    cases = separate_cases(len(days.kind), models.shape[2])
-    labels = label_tiled(anchor.tiles, models, unsafe_days(anchor, models))
-    was, day = anchor.label, anchor.day
-    for profile in range(len(models)):
+def play_nearby(models: Floats, anchor: Anchor, days: Days, payers: Payers, rule: Rule) -> Played:
+    """As `play_feeder` on models (models, clusters, slots), with the peaks left at zero."""
+    day_count = len(days.kind)
+    played = nothing_played(len(models), len(payers.home))
+    cases = separate_cases(day_count, models.shape[2])
+    unsafe = unsafe_days(anchor, models)
+    labels = label_tiled(anchor.tiles, models, unsafe)
+
+    for model in range(len(models)):
         counts = anchor.counts.copy()
-        for place in range(labels.shape[1]):
-            if labels[profile, place] != was[place]:
-                counts[day[place], was[place]] -= 1
-                counts[day[place], labels[profile, place]] += 1
-        settle_feeder(models[profile], counts, days, payers, rule, cases, results[profile])
-    return results
+        for home_day in range(unsafe):
+            old_label = anchor.label[home_day]
+            new_label = labels[model, home_day]
+            if new_label != old_label:
+                day = anchor.day[home_day]
+                counts[day, old_label] -= 1
+                counts[day, new_label] += 1
+        sum_rows(models[model], counts, cases.base_kw)
+        schedule_and_bill(day_count, days.group, payers, rule, cases, played.bills[model])
+    return played
 
 
 @compiled()
 def _safe_radii(days_kw: Floats, model: Floats, products: Floats) -> Floats:
-    radii, squares = np.empty(len(days_kw)), (model**2).sum(axis=1)
+    """(days,), in kW. `products` (days, clusters) is g.m in |g - m|^2 = |g|^2 + |m|^2 - 2 g.m."""
+    radii_kw = np.empty(len(days_kw))
+    row_squares = (model**2).sum(axis=1)
     for day in range(len(days_kw)):
-        own, best, second = 0.0, 1e300, 1e300
+        day_square = 0.0
         for slot in range(days_kw.shape[1]):
-            own += days_kw[day, slot] ** 2
+            day_square += days_kw[day, slot] ** 2
+
+        nearest_square = HUGE
+        second_square = HUGE
         for row in range(len(model)):
-            distance = max(own + squares[row] - 2 * products[day, row], 0.0)
-            best, second = min(best, distance), min(second, max(best, distance))
-        radii[day] = (np.sqrt(second) - np.sqrt(best)) / 2 - ROUNDING * np.sqrt(own + best)
-    return radii
+            square = max(day_square + row_squares[row] - 2 * products[day, row], 0.0)
+            second_square = min(second_square, max(nearest_square, square))
+            nearest_square = min(nearest_square, square)
+
+        gap_kw = np.sqrt(second_square) - np.sqrt(nearest_square)
+        radii_kw[day] = gap_kw / 2 - ROUNDING * np.sqrt(day_square + nearest_square)
+    return radii_kw

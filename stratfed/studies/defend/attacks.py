@@ -2,20 +2,19 @@
 
 import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from stratfed.arrays import Floats
-from stratfed.game.dynamics import Turns
+from stratfed.game.dynamics import BestResponseDynamics, adopt_reply
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
-from stratfed.home.home import build_homes
-from stratfed.meters import Meter
+from stratfed.meters.source import MeterSource
 from stratfed.scenario import Scenario
-from stratfed.scenario.loading import changed
-from stratfed.scenario.players import Player, players_of
-from stratfed.scenario.plugins import shipped
+from stratfed.scenario.players import Player, count_of, players_of
+from stratfed.scenario.stages import shipped
 
 
 @dataclass(frozen=True)
@@ -30,65 +29,93 @@ class Played:
 
     @property
     def daily_peak_kw(self) -> Floats:
+        """(days,): the mean over draws."""
         return self.total_kw.max(axis=2).mean(axis=0)
 
 
 @dataclass(frozen=True)
 class Attack:
+    """One way that homes were found to lie."""
+
     played: Played
     liars: Player
     together: bool
+    """Whether they chose one lie as a coalition."""
     per_representative: bool
     settled: bool = True
 
 
-def play(game: Game, noise: Floats) -> Played:
-    detail = game.detail(noise)
-    return Played(detail.outcome, detail.daily_cost, game.steps.load_kw + detail.feeder_charging_kw)
+class Trial(NamedTuple):
+    """What happens under one remedy."""
+
+    truthful: Played
+    attacks: list[Attack]
 
 
-def adapt(
-    shared: tuple[list[Meter], dict[str, bytes]], task: tuple[Scenario, bool], threads: int | None
-) -> bytes:
-    """A task for Ray: the truthful days, and the attacks of lone homes or of coalitions."""
-    (meters, plugins), (scenario, together) = shared, task
-    with shipped(plugins):
-        by_row = changed(scenario, {"noise.per_representative": True})
-        game, rows_game = (Game(s, build_homes(s, meters), threads) for s in (scenario, by_row))
+class Inputs(NamedTuple):
+    """What every task needs."""
+
+    source: MeterSource
+    stage_files: dict[str, bytes]
+
+
+class Task(NamedTuple):
+    """The attacks on one remedy, by coalitions or by lone homes."""
+
+    scenario: Scenario
+    together: bool
+
+
+def adapt(inputs: Inputs, task: Task, threads: int | None) -> bytes:
+    """A task for Ray. It gives a pickled `Trial`."""
+    with shipped(inputs.stage_files):
+        game = Game(task.scenario, inputs.source, threads)
+        rows_game = game.changed({"noise.per_representative": True})
         for home, twin in zip(game.homes, rows_game.homes, strict=True):
             twin.representatives = home.representatives
-        attacks = list((_coalitions if together else _lone_homes)(game, rows_game))
-        return pickle.dumps((play(game, np.zeros(game.noise_shape)), attacks))
+        attacks = _coalitions(game, rows_game) if task.together else _lone_homes(game, rows_game)
+        return pickle.dumps(Trial(_played(game, np.zeros(game.noise_shape)), list(attacks)))
+
+
+def _played(game: Game, noise: Floats) -> Played:
+    detail = game.detail(noise)
+    total_kw = game.evaluator.load_kw + detail.feeder_charging_kw
+    return Played(detail.outcome, detail.daily_cost, total_kw)
 
 
 def _lone_homes(game: Game, rows_game: Game) -> Iterator[Attack]:
     """Best responses from truth; then one more turn each, with a mean per representative."""
     players = players_of(game.scenario, game.ids)
     liars = sorted(home for player in players for home in player)
-    turns = Turns(game.training, players, np.zeros(game.noise_shape), lambda text: None)
-    turns.warm_up()
-    settled = turns.until_content(1) == "equilibrium"
-    yield Attack(play(game, turns.noise), liars, False, False, settled)
-    noise = _for_each_row(turns.noise, rows_game)
-    moved = [_reply(rows_game.training, player, noise, steps=1) for player in players]
-    yield Attack(play(rows_game, noise), liars, False, True, settled and not any(moved))
+    dynamics = BestResponseDynamics(game.training, players, np.zeros(game.noise_shape))
+    dynamics.warm_up()
+    settled = dynamics.take_turns() == "equilibrium"
+    played = _played(game, dynamics.noise)
+    yield Attack(played, liars, together=False, per_representative=False, settled=settled)
+
+    noise = _for_each_row(dynamics.noise, rows_game)
+    for player in players:
+        if _reply(rows_game.training, player, noise, steps=1):
+            settled = False
+    played = _played(rows_game, noise)
+    yield Attack(played, liars, together=False, per_representative=True, settled=settled)
 
 
 def _coalitions(game: Game, rows_game: Game) -> Iterator[Attack]:
     """The first homes choose one lie for their mean cost, and the rest are honest."""
-    sizes = {max(1, int(share * len(game.ids) + 0.5)) for share in game.scenario.defend.shares}
+    sizes = {max(1, count_of(share, len(game.ids))) for share in game.scenario.defend.shares}
     for size in sorted(sizes):
-        members, noise = list(range(size)), np.zeros(game.noise_shape)
+        members = list(range(size))
+        noise = np.zeros(game.noise_shape)
         _reply(game.training, members, noise)
-        yield Attack(play(game, noise), members, True, False)
+        yield Attack(_played(game, noise), members, together=True, per_representative=False)
         noise = _for_each_row(noise, rows_game)
         _reply(rows_game.training, members, noise, steps=2)
-        yield Attack(play(rows_game, noise), members, True, True)
+        yield Attack(_played(rows_game, noise), members, together=True, per_representative=True)
 
 
 def _reply(game: Game, player: Player, noise: Floats, steps: int | None = None) -> bool:
-    space = game.space(player)
-    return game.adopt_reply(player, noise, replace(space, steps=space.steps[:steps]))
+    return adopt_reply(game, player, noise, game.space(player).coarse(steps))
 
 
 def _for_each_row(noise: Floats, rows_game: Game) -> Floats:

@@ -7,8 +7,8 @@ import numpy as np
 
 from stratfed.arrays import Floats, Ints
 from stratfed.game.game import Game
-from stratfed.studies.defend.attacks import Attack, Played
-from stratfed.studies.defend.remedies import PAPER, Remedy
+from stratfed.studies.defend.attacks import Attack, Played, Trial
+from stratfed.studies.defend.remedy import PAPER, Remedy
 from stratfed.studies.defend.yardsticks import MEAN_DAY, PERFECT, yardsticks
 
 FAILS_ABOVE = 1.02
@@ -49,13 +49,14 @@ class Judge:
         self.rating_kw = paper.scenario.defend.rating_kw or float(np.ceil(honest.total_kw.max()))
         self.resamples = _resampled_days(len(paper.calendar.dates), paper.scenario.seed)
 
-    def verdict(self, trials: list[tuple[Remedy, Played, list[Attack]]]) -> dict[str, Any]:
+    def verdict(self, remedies: list[Remedy], trials: list[Trial]) -> dict[str, Any]:
         """Rank the remedies by their peak under the worst lying, and recommend one.
 
-        Each trial is a remedy, its truthful days, and the attacks on it. One must be the paper's.
+        There is a trial for each remedy, and one remedy must be the paper's centre.
         """
         defences = [
-            self._defence(remedy, truthful, attacks) for remedy, truthful, attacks in trials
+            self._defence(remedy, trial.truthful, trial.attacks)
+            for remedy, trial in zip(remedies, trials, strict=True)
         ]
         defences.sort(key=lambda defence: defence["adapted"]["realised_peak_kw"])
 
@@ -101,6 +102,7 @@ class Judge:
         return {
             "name": remedy.name,
             "assumes": remedy.assumes,
+            "changes_prices": remedy.changes_prices,
             "truthful": self._outcome(truthful),
             "adapted": self._outcome(worst.played),
             "added_peak_kw": self._interval(added_kw) | {"worst_day": float(added_kw.max())},

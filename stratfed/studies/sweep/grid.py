@@ -13,11 +13,13 @@ import numpy as np
 
 from stratfed.arrays import Floats, Ints
 from stratfed.game.game import Game
-from stratfed.home.search import heuristic_direction
+from stratfed.home.space import heuristic_direction
 from stratfed.scenario import InputError, Scenario, schema
-from stratfed.scenario.loading import changed, keys_of, nearest_key
+from stratfed.scenario.keys import keys_of, nearest_key
+from stratfed.scenario.loading import changed
 from stratfed.scenario.per_home import PER_HOME_KEYS, per_home
 from stratfed.scenario.players import place_of
+from stratfed.scenario.python_stage import PythonStage
 
 MAX_PROFILES = 50_000_000
 """The table is analysed in memory, at 400 MB a column."""
@@ -189,6 +191,8 @@ def _listed_column(values: list[Any], key: str | None) -> np.ndarray:
 
 
 def _as_text(value: Any) -> str:
+    if isinstance(value, PythonStage):
+        return value.name
     return value if isinstance(value, str) else json.dumps(value, default=str)
 
 

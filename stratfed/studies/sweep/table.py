@@ -8,27 +8,37 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from stratfed.game.equilibrium import solve
+from stratfed.arrays import Floats
+from stratfed.game.equilibrium import find_equilibria
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
-from stratfed.home.home import build_homes
-from stratfed.meters import Meter, load_meters
+from stratfed.meters import Meter
 from stratfed.meters.meter import data_digest
+from stratfed.meters.source import MeterSource
 from stratfed.scenario import InputError, Scenario
-from stratfed.scenario.plugins import plugin_files, shipped
+from stratfed.scenario.stages import shipped, stage_files
 from stratfed.studies.sweep.grid import Grid
 
 FORMAT = 1
 MAX_VALUES = 500_000_000
+"""The table is analysed in memory, at 8 bytes a value."""
+OTHER_COLUMNS = 4
+"""Beside the homes' and the axes': the profile's number, the mean cost and the two peaks."""
+MAX_CHUNK_ROWS = 2**17
+NOISE_BYTES = 2**24
+"""A chunk's profiles are built this much at a time."""
+
+# Rough counts of multiply-adds, to size chunks and to tell whether Ray is worth starting.
 WORK_PER_CHUNK = 3 * 10**10
 """About a second."""
 WORK_PER_FIT = 3 * 10**8
 PROFILES_PER_SEARCH = 5_000
-NOISE_BYTES = 2**24
 
 
 @dataclass(frozen=True)
 class Chunk:
+    """Rows `start` up to `stop` of the table, all in one cell of the grid."""
+
     cell: int
     start: int
     stop: int
@@ -37,77 +47,90 @@ class Chunk:
 class Tabulator:
     """Reads the data and checks every cell, once. It holds all that a worker needs."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.grid = grid = Grid(scenario)
-        self.meters: dict[str, list[Meter]] = {}
-        self.fitted: dict[int, np.ndarray] = {}
+    def __init__(self, scenario: Scenario, source: MeterSource | None = None) -> None:
+        self.scenario = scenario
+        self.grid = Grid(scenario)
+        self.source = source or MeterSource()
+        self.ids: list[str] = []
+        """Of the homes in any cell."""
         self.chunks: list[Chunk] = []
-        self.plugins: dict[str, bytes] = {}
         self.work = 0
+        self._meters: dict[int, list[Meter]] = {}
+        self._fitted: dict[int, Floats] = {}
+        self._stage_files: dict[str, bytes] = {}
+
         digest = hashlib.sha256(scenario.model_dump_json(exclude_defaults=True).encode())
-        ids: dict[str, None] = {}
-        for cell in range(grid.cells):
-            game, first = self.game_of(cell), cell * grid.per_cell
-            grid.noise_of(game, np.array([first]))
-            self.plugins |= plugin_files(game.scenario)
-            ids |= dict.fromkeys(game.ids)
-            if grid.profiles * (len(ids) + len(grid.axes) + 4) > MAX_VALUES:
-                raise InputError(
-                    f"sweep.axes make {grid.profiles:,} profiles of {len(ids):,} homes; a table "
-                    f"may hold {MAX_VALUES:,} values. Use fewer of either."
-                )
+        for cell in range(self.grid.cells):
+            game = self.game_of(cell)
+            self._add_cell(cell, game)
             for home in game.homes:
                 digest.update(home.price.tobytes())
-            size = int(np.clip(WORK_PER_CHUNK // game.work, 1, 2**17))
-            starts = range(first, first + grid.per_cell, size)
-            self.chunks += [Chunk(cell, start, min(start + size, starts.stop)) for start in starts]
-            if len(starts) > 1:
-                self.fitted[cell] = game.representatives
-            searches = len(game.ids) * PROFILES_PER_SEARCH * grid.solves
-            self.work += (grid.per_cell + searches) * game.work + len(game.ids) * WORK_PER_FIT
-        self.ids = list(ids)
-        digest.update(data_digest(self.all_meters).encode() + b"".join(self.plugins.values()))
+        digest.update(data_digest(self.all_meters).encode() + b"".join(self._stage_files.values()))
         self.fingerprint = digest.hexdigest()
+        """Tells this sweep's inputs from any other's."""
 
     @property
     def all_meters(self) -> list[Meter]:
-        return [meter for meters in self.meters.values() for meter in meters]
+        """The meters of every cell. Those that cells share come once."""
+        return [meter for meters in self._meters.values() for meter in meters]
 
     def game_of(self, cell: int, threads: int | None = None) -> Game:
-        scenario = self.grid.scenario_of(cell)
-        source = f"{scenario.data!r} {scenario.data.path or scenario.seed}"
-        if source not in self.meters:
-            self.meters[source] = load_meters(scenario.data, scenario.seed)
-        meters = self.meters[source]
-        scenario = self.grid.scenario_of(cell, [meter.id for meter in meters])
-        game = Game(scenario, build_homes(scenario, meters), threads)
-        for home, rows in zip(game.homes, self.fitted.get(cell, []), strict=False):
-            home.representatives = rows
+        """The game that a cell's rows play."""
+        ids = [meter.id for meter in self.source.meters_for(self.grid.scenario_of(cell))]
+        game = Game(self.grid.scenario_of(cell, ids), self.source, threads)
+        for home, representatives in zip(game.homes, self._fitted.get(cell, []), strict=False):
+            home.representatives = representatives
         return game
 
     def table(self) -> pa.Table:
-        """The whole table, in memory."""
+        """The whole table, computed in this process."""
         return pa.concat_tables(self.rows(chunk) for chunk in self.chunks)
 
     def parquet(self, chunk: Chunk, threads: int | None) -> bytes:
+        """A task for Ray: a chunk's rows as a Parquet file."""
         sink = pa.BufferOutputStream()
-        with shipped(self.plugins):
+        with shipped(self._stage_files):
             parquet.write_table(self.rows(chunk, threads), sink, use_dictionary=False)
         return bytes(sink.getvalue())
 
     def rows(self, chunk: Chunk, threads: int | None = None) -> pa.Table:
-        game, rows = self.game_of(chunk.cell, threads), np.arange(chunk.start, chunk.stop)
+        """A chunk's rows."""
+        game = self.game_of(chunk.cell, threads)
+        rows = np.arange(chunk.start, chunk.stop)
         parts = np.array_split(rows, 1 + len(rows) * game.scenario_noise.nbytes // NOISE_BYTES)
-        played = [vars(game.play(self.grid.noise_of(game, part))).values() for part in parts]
-        outcome = Outcome(*map(np.concatenate, zip(*played, strict=True)))
+        outcome = Outcome.joined([game.play(self.grid.noise_of(game, part)) for part in parts])
         columns = self.grid.columns_of(rows) | self._columns(game, outcome)
         if self.grid.solves:
-            solution = solve(game)
-            settled = self._columns(game, game.play(solution.shown.noise_kw[None]))
-            columns |= {f"solved_{name}": values for name, values in settled.items()}
+            solution = find_equilibria(game)
+            solved = self._columns(game, game.play(solution.shown.noise_kw[None]))
+            columns |= {f"solved_{name}": values for name, values in solved.items()}
             columns["converged"] = np.array([bool(solution.equilibria)])
         metadata = {"stratfed.format": str(FORMAT), "stratfed.fingerprint": self.fingerprint}
         return pa.table(columns, metadata=metadata)
+
+    def _add_cell(self, cell: int, game: Game) -> None:
+        grid = self.grid
+        first = cell * grid.per_cell
+        grid.noise_of(game, np.array([first]))  # refuses an axis that does not fit this game
+        meters = self.source.meters_for(game.scenario)
+        self._meters[id(meters)] = meters
+        self._stage_files |= stage_files(game.scenario)
+        self.ids = list(dict.fromkeys(self.ids + game.ids))
+        if grid.profiles * (len(self.ids) + len(grid.axes) + OTHER_COLUMNS) > MAX_VALUES:
+            raise InputError(
+                f"sweep.axes make {grid.profiles:,} profiles of {len(self.ids):,} homes; a table "
+                f"may hold {MAX_VALUES:,} values. Use fewer of either."
+            )
+
+        size = int(np.clip(WORK_PER_CHUNK // game.work, 1, MAX_CHUNK_ROWS))
+        starts = range(first, first + grid.per_cell, size)
+        self.chunks += [Chunk(cell, start, min(start + size, starts.stop)) for start in starts]
+        if len(starts) > 1:  # or each chunk would fit the homes' models again
+            self._fitted[cell] = game.representatives
+        profiles = grid.per_cell
+        if grid.solves:
+            profiles += len(game.ids) * PROFILES_PER_SEARCH
+        self.work += profiles * game.work + len(game.ids) * WORK_PER_FIT
 
     def _columns(self, game: Game, outcome: Outcome) -> dict[str, Any]:
         costs = dict(zip(game.ids, outcome.cost.T, strict=True))

@@ -1,0 +1,1 @@
+"""Each study as one function, and its result. Commands call these."""

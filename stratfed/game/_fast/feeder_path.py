@@ -1,0 +1,54 @@
+"""The paper's game: K-means labels, and all homes scheduled together."""
+
+from stratfed.arrays import Floats
+from stratfed.game._fast.kernel import Payers, Played, play_feeder
+from stratfed.game._fast.nearby import Anchor, anchor_at, play_nearby, unsafe_days
+from stratfed.game._fast.path import Play, PooledPath, every_homes_days
+from stratfed.game.evaluator import Evaluator
+from stratfed.models.kmeans import KMeans
+from stratfed.models.labels import label_tiled, tiled
+
+SMALL_SHARE = 1 / 64
+"""Of the homes. Fewer move the model so little that most labels provably stay."""
+ANCHOR_COST = 30
+"""In labellings of every day. A new anchor is set once the old one's drift has cost as much."""
+
+
+class FeederPath(PooledPath):
+    """A day's estimate is a sum of the model's rows, so it follows from the counts of labels."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        self.tiles = tiled(every_homes_days(evaluator, evaluator.calendar))
+        self.anchor: Anchor | None = None
+        self.days_labelled_for_drift = 0
+
+    @staticmethod
+    def supports(evaluator: Evaluator) -> bool:
+        """K-means, with feeder scope and without calibration."""
+        planner = evaluator.planner
+        return (
+            type(planner.model) is KMeans and planner.scheduler.pooled and not planner.calibration
+        )
+
+    def play(self, models: Floats, payers: Payers, peaks: bool) -> Played:
+        """See `Path.play`."""
+        labels = label_tiled(self.tiles, models, self.days.present.size)
+        return play_feeder(models, labels, self.days, payers, self.rule, peaks)
+
+    def play_for_search(self, movers: int, around: Floats | None) -> Play:
+        """When few homes move, label again only the days that could change: see `nearby`."""
+        homes = len(self.days.present)
+        if around is None or movers > SMALL_SHARE * homes:
+            return super().play_for_search(movers, around)
+        if self.anchor is None or self.days_labelled_for_drift > ANCHOR_COST * len(self.anchor.day):
+            self.anchor = anchor_at(around, self.tiles, self.days)
+            self.days_labelled_for_drift = 0
+        anchor = self.anchor
+        days_drifted = unsafe_days(anchor, around[None])
+
+        def play(models: Floats, payers: Payers) -> Played:
+            self.days_labelled_for_drift += days_drifted * len(models)
+            return play_nearby(models, anchor, self.days, payers, self.rule)
+
+        return play

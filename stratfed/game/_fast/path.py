@@ -1,0 +1,139 @@
+"""What the compiled paths share. All need costs that are bills, and schedules in closed form."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from stratfed.arrays import Floats, Ints
+from stratfed.game._fast.cases import Days, case_codes
+from stratfed.game._fast.kernel import Payers, Played
+from stratfed.game.evaluator import Evaluator
+from stratfed.game.outcome import Outcome
+from stratfed.meters.calendar import Calendar
+
+Play = Callable[[Floats, Payers], Played]
+"""From a batch of models to some payers' bills."""
+
+
+class Classes(NamedTuple):
+    """Things sorted into classes of equal ones, which are numbered in order of appearance."""
+
+    class_of: Ints
+    """(things,)."""
+    first: Ints
+    """(classes,): the first thing in each."""
+
+
+class Billing(NamedTuple):
+    """Homes whose bills are in proportion share a *payer*, whose bill is worked out once."""
+
+    payers: Payers
+    payer_of: Ints
+    """(homes,)."""
+    scale: Floats
+    """(homes,): a home's bill over its payer's."""
+
+
+class Path(ABC):
+    """Stands in for the reference evaluator's `outcomes` and `mean_cost_of`."""
+
+    billing: Billing
+    days: Days
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.costs_without_charging = evaluator.costs_without_charging()
+
+    @staticmethod
+    @abstractmethod
+    def supports(evaluator: Evaluator) -> bool:
+        """Whether the game's model and scheduler are ones that this path was written for."""
+
+    @abstractmethod
+    def play(self, models: Floats, payers: Payers, peaks: bool) -> Played:
+        """Run the kernel on a batch of models. It works out the peaks only if asked."""
+
+    def outcomes(self, models: Floats) -> Outcome:
+        """See `Evaluator.outcomes`."""
+        played = self.play(models, self.billing.payers, peaks=True)
+        bills = played.bills[:, self.billing.payer_of] * self.billing.scale
+        cost = bills + self.costs_without_charging
+        return Outcome(cost, played.believed_peak_kw, played.realised_peak_kw)
+
+    def mean_cost_of(self, homes: Ints, around: Floats | None) -> Callable[[Floats], Floats]:
+        """See `Evaluator.mean_cost_of`. Only these homes' payers are billed."""
+        everyone = self.billing.payers
+        chosen, payer_of = np.unique(self.billing.payer_of[homes], return_inverse=True)
+        payers = Payers(everyone.home[chosen], everyone.price[chosen], everyone.weight[chosen])
+        factors = np.bincount(payer_of, self.billing.scale[homes]) / len(homes)
+        fixed_cost = self.costs_without_charging[homes].mean()
+        play = self.play_for_search(len(homes), around)
+        # Not `@`, whose last bits depend on the size of the batch.
+        return lambda models: (play(models, payers).bills * factors).sum(axis=1) + fixed_cost
+
+    def play_for_search(self, movers: int, around: Floats | None) -> Play:
+        """How to bill a search in which this many homes move, and models stay near `around`."""
+        return lambda models, payers: self.play(models, payers, peaks=False)
+
+
+class PooledPath(Path):
+    """For feeder scope, where all homes share one schedule in proportion to their needs."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        (pool,) = evaluator.planner.scheduler.pools
+        assert pool.rule
+        self.rule = pool.rule
+        present = evaluator.calendar.present
+        # Homes with the same prices, days and group pay the same per unit of need.
+        alike = classes_of(
+            [
+                (terms.weights.tobytes(), present[home].tobytes(), pool.group[home])
+                for home, terms in enumerate(evaluator.terms)
+            ]
+        )
+        payers = payers_of(evaluator, alike.first)
+        groups_need = self.rule.needs[pool.group[alike.first]]
+        per_unit_of_need = payers.weight / np.where(groups_need > 0, groups_need, 1)
+        needs = np.array([terms.need for terms in evaluator.terms])
+        self.billing = Billing(payers._replace(weight=per_unit_of_need), alike.class_of, needs)
+        self.days = days_of(evaluator, pool.group)
+
+
+def payers_of(evaluator: Evaluator, homes: Ints) -> Payers:
+    """These homes' prices, and the weights that make a mean over the days they are present."""
+    present = evaluator.calendar.present[homes]
+    shape = _days_of_prices(evaluator), evaluator.scenario.data.slots
+    price = np.array([np.broadcast_to(evaluator.terms[home].weights, shape) for home in homes])
+    return Payers(homes, price, present / present.sum(axis=1, keepdims=True))
+
+
+def every_homes_days(evaluator: Evaluator, calendar: Calendar) -> Floats:
+    """(homes * days, slots): one home's days after another's; zero where it is absent."""
+    meters = evaluator.meters
+    return np.concatenate([calendar.align(home, own.load_kw) for home, own in enumerate(meters)])
+
+
+def classes_of(keys: Sequence[Hashable]) -> Classes:
+    """Sort things by their keys."""
+    number_of: dict[Hashable, int] = {}
+    class_of = np.array([number_of.setdefault(key, len(number_of)) for key in keys])
+    return Classes(class_of, np.unique(class_of, return_index=True)[1])
+
+
+def _days_of_prices(evaluator: Evaluator) -> int:
+    """1, or the number of days if any home's prices change from day to day."""
+    return max(len(terms.weights) for terms in evaluator.terms)
+
+
+def days_of(evaluator: Evaluator, group_of: Ints) -> Days:
+    """The played days, for a kernel. `group_of` is (homes,): which schedule each charges by."""
+    present = evaluator.calendar.present
+    kind = np.unique(present, axis=1, return_inverse=True)[1].ravel()
+    clusters = evaluator.scenario.model.clusters
+    pooled = evaluator.planner.scheduler.pooled
+    codes = case_codes(len(present), clusters, int(kind.max()) + 1, pooled)
+    if _days_of_prices(evaluator) > 1:  # then no two days are alike
+        codes = codes[:0]
+    return Days(present, kind, codes, group_of, evaluator.load_kw)

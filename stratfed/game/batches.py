@@ -1,0 +1,85 @@
+"""Cutting many profiles into batches that fit the cache, and spreading them over the cores."""
+
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+from numba import config
+
+from stratfed.arrays import Floats
+from stratfed.game import _fast
+from stratfed.game.evaluator import Evaluator
+
+Result = TypeVar("Result")
+
+BATCH_BYTES = 2**21
+"""About what one core's cache holds."""
+WORK_WORTH_A_THREAD = 2_000_000
+"""Multiply-adds; less is done before another thread wakes."""
+WORK_PER_LABEL = 50
+WORK_PER_SCHEDULED_SLOT = 8
+REFERENCE_SLOWDOWN = 50
+"""These three are rough: they only size batches and tasks."""
+LABEL_BYTES = 2
+FLOAT_BYTES = 8
+
+
+def all_cores() -> int:
+    """The cores this process may use, or NUMBA_NUM_THREADS where that is set."""
+    return int(config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+class Batches:
+    """For one game. `work` is roughly the multiply-adds in one profile."""
+
+    def __init__(self, evaluator: Evaluator, draws: int, threads: int | None) -> None:
+        homes, days = evaluator.calendar.present.shape
+        slots = evaluator.scenario.data.slots
+        model_size = evaluator.homes[0].rows * slots
+        path = _fast.path_for(evaluator)
+        self.draws = draws
+
+        work_per_day = homes * (model_size + WORK_PER_LABEL) + WORK_PER_SCHEDULED_SLOT * slots
+        self.work = draws * days * work_per_day
+        self.threads = threads or all_cores()
+        if path is None:
+            self.work *= REFERENCE_SLOWDOWN
+            self.threads = 1  # only compiled loops release Python's lock
+
+        bytes_per_draw = homes * (days * LABEL_BYTES + model_size * FLOAT_BYTES)
+        if path is _fast.TotalsPath:
+            bytes_per_draw += days * slots * FLOAT_BYTES
+        self.profiles_in_cache = BATCH_BYTES // (draws * bytes_per_draw)
+
+    def map(
+        self, function: Callable[[Floats], Result], profiles: Floats, least: int = 8
+    ) -> list[Result]:
+        """`function` of each batch of `profiles`, in order.
+
+        A batch may hold `least` models even if they overflow the cache: fewer cost more in calls.
+        """
+        most = max(self.profiles_in_cache, least // self.draws, 1)
+        threads_worth_waking = len(profiles) * self.work // WORK_WORTH_A_THREAD
+        threads = max(1, min(self.threads, threads_worth_waking))
+        # Every thread gets equally many batches, so that they finish together.
+        batches_per_thread = math.ceil(len(profiles) / (most * threads))
+        count = min(len(profiles), batches_per_thread * threads)
+        if count <= 1:
+            return [function(profiles)]
+
+        edges = np.arange(count + 1) * len(profiles) // count
+        batches = [profiles[start:stop] for start, stop in pairwise(edges)]
+        if threads == 1:
+            return [function(batch) for batch in batches]
+        return list(_pool(threads, os.getpid()).map(function, batches))
+
+
+@cache
+def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
+    """`process_id` only keys the cache: a forked child cannot use its parent's threads."""
+    return ThreadPoolExecutor(threads)

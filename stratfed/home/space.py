@@ -1,0 +1,109 @@
+"""The noise means that are open to a player, and where its search starts among them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stratfed.arrays import Floats
+from stratfed.charging.tariffs import scaled_to_unit
+from stratfed.home.home import Home
+
+STEPS: Floats = np.geomspace(2, 1 / 128, 9).round(12)
+"""The sizes of coordinate moves, as multiples of the bound. The first crosses the whole box."""
+
+# The less a player moves the model, the nearer its cost is to linear in its report, and the less
+# there is to find between the corners of the box. These set the effort by the player's weight.
+LARGE_WEIGHT = 0.1
+"""From this weight on, the starts include the paper's heuristic and, at two slots, a grid."""
+SMALL_WEIGHT = 1 / 65
+"""Up to this weight, tiny gains are mostly luck: labels that happen to change one way."""
+FINENESS = 2000
+"""The finest step is 1 / (FINENESS weight^2): all nine from a quarter of the weight on."""
+THRESHOLDS_PER_WEIGHT = 400
+FEWEST_THRESHOLDS = 3
+MOST_THRESHOLDS = 48
+COARSEST_ON_A_BALL = 1 / 16
+"""A ball has no corners, so even the smallest player steps at least this finely."""
+HEURISTIC_SCALES = 20
+GRID_POINTS = 41
+FAR_OUT = 1e6
+"""Multiplies a direction, so that it is projected onto the ball's surface."""
+
+
+@dataclass(frozen=True)
+class Space:
+    """A box or a ball of noise means, with a search's starting points and step sizes."""
+
+    bound_kw: float
+    euclidean: bool
+    """Whether the bound holds for the vector's length, and not for each slot."""
+    starts: Floats
+    """(starts, slots) or (starts, rows, slots), in kW."""
+    steps: Floats
+    """In kW, from coarse to fine."""
+    adds_up: bool = True
+    """Whether moves whose own gains do not count are still combined."""
+    passes: int = 200
+    """The most passes over the coordinates at each step size."""
+
+    def project(self, noise: Floats) -> Floats:
+        """The nearest means (..., slots) that keep within the bound."""
+        if not self.euclidean:
+            return np.clip(noise, -self.bound_kw, self.bound_kw)
+        length = np.linalg.norm(noise, axis=-1, keepdims=True)
+        return noise * np.minimum(1, self.bound_kw / np.maximum(length, 1e-13))
+
+    def coarse(self, steps: int | None) -> "Space":
+        """With only the first few step sizes. With none, a search tries the starts alone."""
+        return replace(self, steps=self.steps[:steps])
+
+
+def space_of(homes: list[Home], weight: float) -> Space:
+    """For one home or a coalition, whose reports carry `weight`, from 0 to 1, in the model."""
+    noise = homes[0].scenario.noise
+    search = homes[0].scenario.search
+    euclidean = noise.bound == "euclidean"
+    finest = min(1 / (FINENESS * weight**2), COARSEST_ON_A_BALL if euclidean else STEPS[0])
+    space = Space(
+        bound_kw=noise.bound_kw,
+        euclidean=euclidean,
+        starts=_unit_starts(homes, weight, euclidean) * noise.bound_kw,
+        steps=STEPS[finest <= STEPS][: search.steps] * noise.bound_kw,
+        adds_up=weight > SMALL_WEIGHT,
+        passes=search.passes,
+    )
+    starts = space.project(space.starts)
+    if noise.per_representative:
+        starts = np.repeat(starts[:, None], homes[0].rows, axis=1)
+    return replace(space, starts=starts)
+
+
+def threshold_lies(price: Floats, most: int) -> Floats:
+    """(lies, slots): -1 up to a price and +1 above it, for about `most` prices, cheapest first."""
+    levels = np.unique(price)
+    evenly_spread = np.linspace(0, len(levels) - 1, most + 1).astype(int)
+    thresholds = np.append(levels[np.unique(evenly_spread)], -np.inf)
+    return np.where(price <= thresholds[:, None], -1.0, 1.0)
+
+
+def heuristic_direction(mean_day_kw: Floats) -> Floats:
+    """The paper's lie, (slots,): -1 where the mean load is highest, +1 where it is lowest."""
+    return 1 - 2 * scaled_to_unit(mean_day_kw)
+
+
+def _unit_starts(homes: list[Home], weight: float, euclidean: bool) -> Floats:
+    """(starts, slots), for a bound of 1."""
+    price = np.mean([home.terms.weights.mean(axis=0) for home in homes], axis=0)
+    slots = len(price)
+    thresholds = np.clip(THRESHOLDS_PER_WEIGHT * weight, FEWEST_THRESHOLDS, MOST_THRESHOLDS)
+    truth = np.zeros((1, slots))
+    starts = [threshold_lies(price, int(thresholds)), truth]
+    if weight >= LARGE_WEIGHT:
+        direction = heuristic_direction(homes[0].training_kw.mean(axis=0))
+        starts.append(np.outer(np.linspace(-1, 1, HEURISTIC_SCALES), direction))
+    if weight >= LARGE_WEIGHT and slots == 2:
+        axis = np.linspace(-1, 1, GRID_POINTS)
+        starts.append(np.array([(day, night) for day in axis for night in axis]))
+    if euclidean:
+        starts.append(FAR_OUT * (price - price.mean())[None])
+    return np.vstack(starts)

@@ -1,0 +1,77 @@
+"""What every model does: learn from days, turn a day into a code, and a code into an estimate."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from stratfed.arrays import Floats
+from stratfed.scenario import Scenario
+from stratfed.scenario.built_in import MODELS
+from stratfed.scenario.stages import Checked, instance_of, is_users, load_stage, name_of
+from stratfed.scenario.values import Stage
+
+Codes = np.ndarray
+"""(..., days, numbers): what a home tells the centre of each day. K-means' are whole labels."""
+
+
+class Model(ABC):
+    """A way to describe days by a matrix of parameters, which homes report and the centre averages.
+
+    Your own model needs only `fit`, `encode` and `decode`, and need not inherit from this class.
+    It must be deterministic, keep nothing between calls, and code each day on its own.
+    """
+
+    rows: int | None = None
+    """How many rows the parameters have, where that is known before fitting."""
+    numbers: int | None = None
+    """How many numbers a code has, where that is known before encoding."""
+    labels: int | None = None
+    """Where codes are whole numbers from 0, how many there are to choose from."""
+
+    @abstractmethod
+    def fit(self, days_kw: Floats) -> Floats:
+        """The parameters (rows, slots), from one home's days (days, slots) in kW."""
+
+    @abstractmethod
+    def encode(self, parameters: Floats, days_kw: Floats) -> Codes:
+        """The codes (days, numbers) of days (days, slots) in kW, under shared parameters."""
+
+    @abstractmethod
+    def decode(self, parameters: Floats, codes: Codes) -> Floats:
+        """The estimated days (days, slots) in kW, from their codes (days, numbers)."""
+
+    def encode_each(self, models: Floats, days_kw: Floats) -> Codes:
+        """(models, days, numbers): `encode` under each of `models`, (models, rows, slots)."""
+        return np.stack([self.encode(parameters, days_kw) for parameters in models])
+
+
+class UsersModel(Model):
+    """A user's object with the three methods. What it returns is checked."""
+
+    def __init__(self, stage: Stage) -> None:
+        model = instance_of(stage)
+        name = name_of(stage)
+        self._fit = Checked(getattr(model, "fit", None), f"{name}.fit")
+        self._encode = Checked(getattr(model, "encode", None), f"{name}.encode")
+        self._decode = Checked(getattr(model, "decode", None), f"{name}.decode")
+
+    def fit(self, days_kw: Floats) -> Floats:
+        """See `Model.fit`."""
+        return self._fit(days_kw, shape=(None, days_kw.shape[1]))
+
+    def encode(self, parameters: Floats, days_kw: Floats) -> Codes:
+        """See `Model.encode`. Whole codes stay whole, so that `decode` can index with them."""
+        return self._encode(parameters, days_kw, shape=(len(days_kw), None), keep_whole=True)
+
+    def decode(self, parameters: Floats, codes: Codes) -> Floats:
+        """See `Model.decode`."""
+        return self._decode(parameters, codes, shape=(len(codes), parameters.shape[1]))
+
+
+def model_of(scenario: Scenario) -> Model:
+    """The model that `model.kind` names."""
+    kind = scenario.model.kind
+    if is_users(kind):
+        return UsersModel(kind)
+    model: Model = load_stage(MODELS[str(kind)])(scenario)
+    return model

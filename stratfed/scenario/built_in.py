@@ -1,0 +1,36 @@
+"""The stages that a scenario can name in one word. A new one is registered by a line here.
+
+Each is "module:Name", and is imported only when it is used.
+"""
+
+MODELS = {
+    "kmeans": "stratfed.models.kmeans:kmeans_for",
+}
+"""For `model.kind`. Each is called with the scenario, and gives a `Model`."""
+
+AGGREGATORS = {
+    "fedavg": "stratfed.centre.aggregate:FedAvg",
+    "recluster": "stratfed.centre.recluster:Recluster",
+    "median": "stratfed.centre.robust:Median",
+    "trimmed-mean": "stratfed.centre.robust:TrimmedMean",
+    "clipping": "stratfed.centre.robust:Clipping",
+}
+"""For `centre.aggregator`. Each is called with the scenario, and gives an `Aggregator`."""
+
+REMEDIES = {
+    "fedavg": "stratfed.studies.defend.remedies:no_remedy",
+    "median": "stratfed.studies.defend.remedies:median",
+    "trimmed-mean": "stratfed.studies.defend.remedies:trimmed_mean",
+    "clipping": "stratfed.studies.defend.remedies:clipping",
+    "calibration": "stratfed.studies.defend.remedies:calibration",
+    "leave-one-out": "stratfed.studies.defend.remedies:leave_one_out",
+    "alpha": "stratfed.studies.defend.remedies:alpha",
+    "aligned-tariff": "stratfed.studies.defend.remedies:aligned_tariff",
+    "blocks": "stratfed.studies.defend.remedies:blocks",
+    "blocks+calibration": "stratfed.studies.defend.remedies:blocks_and_calibration",
+    "blocks+aligned-tariff": "stratfed.studies.defend.remedies:blocks_and_aligned_tariff",
+}
+"""For `defend.remedies`. Each is called with the game without remedies, and gives a `Remedy`."""
+
+YOUR_CENTRE = "your-centre"
+"""The remedy that is the scenario's own centre."""

@@ -1,0 +1,118 @@
+"""What a remedy is, and which ones a scenario asks to try."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from stratfed.game.game import Game
+from stratfed.scenario import InputError, Scenario
+from stratfed.scenario.built_in import REMEDIES, YOUR_CENTRE
+from stratfed.scenario.loading import changed
+from stratfed.scenario.stages import instance_of, is_users, load_stage, name_of, running_users_code
+from stratfed.scenario.values import Stage
+
+PAPER = "fedavg"
+"""The name of having no remedy."""
+CENTRE_KEYS = (
+    "centre.aggregator",
+    "centre.calibrate",
+    "centre.leave_one_out",
+    "centre.alpha",
+    "model.blocks",
+    "model.rounds",
+)
+"""The keys in which a scenario's own centre may differ from the paper's."""
+SEARCH_EFFORT = {"search.steps": 3, "search.passes": 2}
+"""Unless the scenario asks for less. Finer moves hardly change a peak on other days."""
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change to the scenario, which `defend` judges after the homes have adapted to it.
+
+    Example:
+        >>> Remedy("tight-clipping", {"centre.aggregator": "clipping", "centre.clip_kw": 0.1})
+    """
+
+    name: str
+    """Letters, digits and `+-_.`; it names the remedy's scenario file too."""
+    keys: dict[str, Any] = field(default_factory=dict)
+    """Values by dotted key. They may be your own stages."""
+    assumes: str = "Nothing is stated."
+    """What must be true for it to work, as a sentence for the verdict."""
+    changes_prices: bool = False
+    """Whether homes would have to move to another tariff."""
+
+
+class NotApplicableError(Exception):
+    """Raised, with the reason, in place of making a remedy that cannot be tried on a game."""
+
+
+class Chosen(NamedTuple):
+    """The remedies that a scenario asks for."""
+
+    remedies: list[Remedy]
+    """Those to try, the paper's centre first."""
+    skipped: dict[str, str]
+    """Why each of the others cannot be tried."""
+
+
+def paper_centre(scenario: Scenario) -> Scenario:
+    """The scenario without any remedy, and with days held out to judge on."""
+    keys = {key: Scenario().value_of(key) for key in CENTRE_KEYS}
+    keys |= {
+        "noise.per_representative": False,
+        "noise.mean_kw": 0.0,
+        "data.held_out": scenario.data.held_out or 0.5,
+        "search.starts": 1,
+        "search.max_rounds": scenario.defend.rounds,
+        "defend.remedies": None,
+    }
+    keys |= {key: min(scenario.value_of(key), most) for key, most in SEARCH_EFFORT.items()}
+    return changed(scenario, keys)
+
+
+def remedies_for(scenario: Scenario, paper: Game) -> Chosen:
+    """Make the remedies of `defend.remedies`. `paper` is the game of `paper_centre`."""
+    own_centre = _your_centre(scenario)
+    asked: list[Stage] = [*REMEDIES, YOUR_CENTRE] if own_centre else [*REMEDIES]
+    if scenario.defend.remedies is not None:
+        asked = scenario.defend.remedies
+    chosen = Chosen([], {})
+    for name in [name for name in REMEDIES if name == PAPER or name in asked]:
+        try:
+            chosen.remedies.append(replace(load_stage(REMEDIES[name])(paper), name=name))
+        except NotApplicableError as why:
+            chosen.skipped[name] = str(why)
+    if YOUR_CENTRE in asked:
+        if own_centre is None:
+            raise InputError(f"defend.remedies has {YOUR_CENTRE!r}, but the centre is the paper's.")
+        chosen.remedies.append(own_centre)
+    for stage in filter(is_users, asked):
+        chosen.remedies.append(_users_remedy(stage, paper, chosen.remedies))
+    return chosen
+
+
+def _your_centre(scenario: Scenario) -> Remedy | None:
+    if not scenario.keys_set() & set(CENTRE_KEYS):
+        return None
+    keys = {key: scenario.value_of(key) for key in CENTRE_KEYS}
+    aggregator = name_of(scenario.centre.aggregator)
+    return Remedy(YOUR_CENTRE, keys, f"Your own, with the aggregator {aggregator}.")
+
+
+def _users_remedy(stage: Stage, paper: Game, others: list[Remedy]) -> Remedy:
+    remedy = instance_of(stage)
+    if callable(remedy):
+        with running_users_code(stage):
+            remedy = remedy(paper)
+    if not isinstance(remedy, Remedy):
+        raise InputError(f"{name_of(stage)}: it must be a stratfed.Remedy, or return one.")
+    is_plain = re.fullmatch(r"\w[\w+.-]*", remedy.name)
+    if not is_plain or remedy.name in [other.name for other in others]:
+        raise InputError(
+            f"A remedy is named {remedy.name!r}. Give it a name of its own, in letters, digits "
+            "and + - _ ."
+        )
+    paper.changed(remedy.keys)  # bad keys fail now, and not after the other remedies' searches
+    return remedy
