@@ -15,7 +15,7 @@ from stratfed.arrays import Floats
 from stratfed.centre.planner import Planner, models_for
 from stratfed.charging.schedule import Plan, mean_peak
 from stratfed.home.statements import Claim
-from stratfed.meters.calendar import Apart
+from stratfed.meters.calendar import NoSharedDaysError
 from stratfed.models.interface import Codes, model_of
 from stratfed.protocol.job import Job
 from stratfed.protocol.messages import Values, read_claim, read_codes, read_cost
@@ -58,7 +58,7 @@ class ChargingStrategy(Strategy):
         return self.ask_for_claims(arrays["models"].numpy())
 
     def aggregate_train(self, server_round: int, replies: Iterable[Message]) -> tuple[None, None]:
-        """Schedule every home's charging."""
+        """Schedule every home's charging. The plan stays on `self`; the models do not change."""
         plans = list(self.plans(replies))
         self.charging_kw = np.stack([plan.charging_kw for plan in plans])
         self.believed_peak_kw = float(np.mean([mean_peak(plan.believed_kw) for plan in plans]))
@@ -82,7 +82,10 @@ class ChargingStrategy(Strategy):
         return MetricRecord({"mean-cost": mean_cost, "believed-peak-kw": self.believed_peak_kw})
 
     def ask_for_claims(self, models: Floats) -> list[Message]:
-        """The requests for each home's claim, and for its codes under each of `models`."""
+        """Ask each home what its car needs, and for its days' codes under each of `models`.
+
+        These are Flower's "query" messages, since homes learn nothing from them.
+        """
         self._models = models
         requests: dict[int, Values] = {
             node: {"models": models_for(home, models)} for home, node in enumerate(self.roll.nodes)
@@ -99,7 +102,7 @@ class ChargingStrategy(Strategy):
             self.planner = Planner(
                 scenario, claims, alpha[self.roll.places], self.job.feeder, self.held_out
             )
-        except Apart as apart:
+        except NoSharedDaysError as apart:
             node = self.roll.nodes[apart.home]
             self.roll.remove(node, "it has none of the days that the others share")
             raise self.roll.start_again() from None

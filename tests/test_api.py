@@ -23,7 +23,7 @@ STUDIES = {
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_game_from_a_frame_keeps_its_homes(tmp_path, study):
     path = write_meters(tmp_path / "m.csv", awkward_meters())
-    frame = pd.read_csv(path, float_precision="round_trip")
+    frame = pd.read_csv(path)
     game = stratfed.Game({"data": {"slots": 8}}, data=frame)
     frame.iloc[:, 2:] = 0.0
     result = STUDIES[study](game)

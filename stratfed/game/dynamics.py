@@ -99,7 +99,11 @@ class BestResponseDynamics:
                     self._reply_by_group(groups, starts_only=False)
 
     def take_turns(self, least_gain: float = 1, most_moves: float = math.inf) -> Ending:
-        """Until no player gains more than `least_gain` tolerances, or `most_moves` are made."""
+        """Let players move for gains above `least_gain` tolerances, at most `most_moves` times.
+
+        A `least_gain` above 1 is for a rough first stage, and doubles each round after the first.
+        "equilibrium" means only that nobody moved; `run` checks the regrets before it says so.
+        """
         turns = Turns(len(self.players))
         history = _History(self.game)
         moves = 0

@@ -30,7 +30,7 @@ class Profile:
     regret_bound: Floats
     """(homes,): no lie gains more. NaN under a user's own cost."""
     proven: Flags
-    """(homes,): the two meet, within the tolerance."""
+    """(homes,): the regret found is within the tolerance of that bound, so no more was missed."""
 
     def as_json(self, ids: list[str]) -> dict[str, Any]:
         """As result.json holds it."""

@@ -36,7 +36,8 @@ class Reply:
     cost: float
     """Per day; for a coalition, its members' mean."""
     gain: float
-    """What it saves a day, over the noise that the search started from."""
+    """What it saves a day, over the noise it had. That is negative only if that noise broke the
+    bound."""
 
 
 class _Point(NamedTuple):
@@ -73,7 +74,7 @@ def best_reply(
     first = np.flatnonzero(costs <= costs.min() + ROUNDING)[0]
     best = _Point(candidates[first], float(costs[first]))
 
-    least_gain = ROUNDING if space.adds_up else tolerance
+    least_gain = ROUNDING if space.combines_small_gains else tolerance
     for moves in _moves_in_turn(current.shape, space):
         for _ in range(space.passes):
             if best.cost - least <= ROUNDING:

@@ -12,13 +12,14 @@ STEPS: Floats = np.geomspace(2, 1 / 128, 9).round(12)
 """The sizes of coordinate moves, as multiples of the bound. The first crosses the whole box."""
 
 # The less a player moves the model, the nearer its cost is to linear in its report, and the less
-# there is to find between the corners of the box. These set the effort by the player's weight.
+# there is to find between the corners of the box. These set the effort by the player's
+# *weight*: its share of all training days, and so of the model.
 LARGE_WEIGHT = 0.1
 """From this weight on, the starts include the paper's heuristic and, at two slots, a grid."""
 SMALL_WEIGHT = 1 / 65
 """Up to this weight, tiny gains are mostly luck: labels that happen to change one way."""
 FINENESS = 2000
-"""The finest step is 1 / (FINENESS weight^2): all nine from a quarter of the weight on."""
+"""The finest step is 1 / (FINENESS weight^2) bounds: all nine from a weight of 0.253 on."""
 THRESHOLDS_PER_WEIGHT = 400
 FEWEST_THRESHOLDS = 3
 MOST_THRESHOLDS = 48
@@ -41,8 +42,8 @@ class Space:
     """(starts, slots) or (starts, rows, slots), in kW."""
     steps: Floats
     """In kW, from coarse to fine."""
-    adds_up: bool = True
-    """Whether moves whose own gains do not count are still combined."""
+    combines_small_gains: bool = True
+    """Whether to combine moves that each gain less than the tolerance, too."""
     passes: int = 200
     """The most passes over the coordinates at each step size."""
 
@@ -69,7 +70,7 @@ def space_of(homes: list[Home], weight: float) -> Space:
         euclidean=euclidean,
         starts=_unit_starts(homes, weight, euclidean) * noise.bound_kw,
         steps=STEPS[finest <= STEPS][: search.steps] * noise.bound_kw,
-        adds_up=weight > SMALL_WEIGHT,
+        combines_small_gains=weight > SMALL_WEIGHT,
         passes=search.passes,
     )
     starts = space.project(space.starts)
@@ -79,7 +80,10 @@ def space_of(homes: list[Home], weight: float) -> Space:
 
 
 def threshold_lies(price: Floats, most: int) -> Floats:
-    """(lies, slots): -1 up to a price and +1 above it, for about `most` prices, cheapest first."""
+    """(lies, slots): -1 in the slots up to a price, and +1 in the dearer ones.
+
+    About `most` prices are tried, from the lowest up. The last lie is +1 everywhere.
+    """
     levels = np.unique(price)
     evenly_spread = np.linspace(0, len(levels) - 1, most + 1).astype(int)
     thresholds = np.append(levels[np.unique(evenly_spread)], -np.inf)
@@ -93,6 +97,7 @@ def heuristic_direction(mean_day_kw: Floats) -> Floats:
 
 def _unit_starts(homes: list[Home], weight: float, euclidean: bool) -> Floats:
     """(starts, slots), for a bound of 1."""
+    # A home's `terms.weights` are its prices, unless it has a cost of another kind.
     price = np.mean([home.terms.weights.mean(axis=0) for home in homes], axis=0)
     slots = len(price)
     thresholds = np.clip(THRESHOLDS_PER_WEIGHT * weight, FEWEST_THRESHOLDS, MOST_THRESHOLDS)

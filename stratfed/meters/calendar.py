@@ -18,7 +18,7 @@ FEWEST_PLAYERS = 2
 FIX = "Choose homes with overlapping periods in data.homes."
 
 
-class Apart(InputError):
+class NoSharedDaysError(InputError):
     """A home has none of the played days. `home` is its place among the homes, from 0."""
 
     def __init__(self, message: str, home: int = 0) -> None:
@@ -100,7 +100,7 @@ def played_days(dates_of: dict[str, Dates], share: float = 0, held_out: bool = T
     for home, home_id in enumerate(dates_of):
         if not present[home].any():
             message = f"Home {home_id!r} has none of the days that the others share. {FIX}"
-            raise Apart(message, home)
+            raise NoSharedDaysError(message, home)
     return calendar
 
 

@@ -309,9 +309,10 @@ class Scenario(Table):
     def keys_set(self) -> set[str]:
         """The dotted keys whose values are not the defaults, down to "table.name"."""
         keys = set()
-        for name, value in self.model_dump(exclude_defaults=True).items():
-            if isinstance(value, dict) and value:
-                keys |= {f"{name}.{inner}" for inner in value}
+        for name in self.names_set():
+            value = getattr(self, name)
+            if isinstance(value, Table):
+                keys |= {f"{name}.{inner}" for inner in value.names_set()}
             else:
                 keys.add(name)
         return keys

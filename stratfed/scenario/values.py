@@ -95,6 +95,11 @@ class Table(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
+    def names_set(self) -> list[str]:
+        """The names of its keys whose values are not the defaults."""
+        fields = type(self).model_fields
+        return [name for name, value in self if value != fields[name].default]
+
 
 class Times(Table):
     """Keys that settle what a file's dates and times leave open."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from stratfed.meters.calendar import Apart, calendar_on, played_days
+from stratfed.meters.calendar import NoSharedDaysError, calendar_on, played_days
 
 DATES = np.datetime64("2013-01-01") + np.arange(5)
 
@@ -15,6 +15,6 @@ def test_rows_point_into_each_homes_own_days():
 
 
 def test_played_days_names_a_home_that_has_none():
-    with pytest.raises(Apart, match="'c'") as caught:
+    with pytest.raises(NoSharedDaysError, match="'c'") as caught:
         played_days({"a": DATES[:3], "b": DATES[:3], "c": DATES[3:]})
     assert caught.value.home == 2
