@@ -116,6 +116,35 @@ class Clients(Table):
     """Homes that choose one noise together: a list as above, or a share taken from the start."""
 
 
+class SessionColumns(Table):
+    """Which column of a file of charging sessions holds what."""
+
+    home: str | None = None
+    """The column of homes, drivers or chargers. Without one, a file is one home's."""
+    plug_in: str | None = None
+    """The column of plug-in times, or of their dates if the next column has the clock."""
+    plug_out: str | None = None
+    """The same for plug-out times."""
+    energy: str | None = None
+    """The column of each session's energy."""
+
+
+class Cars(Table):
+    """Real charging sessions. With this table, commands play rolling operation."""
+
+    path: Path | None = None
+    """A file of sessions, such as home,plug_in,plug_out,kwh. Omitted: synthetic sessions."""
+    uptake: Share = 1.0
+    """The share of homes with a car. A larger share keeps the cars of a smaller one."""
+    min_kw: Amount = 1.4
+    """A charger is off, or draws at least this; but for one finishing slot a session."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """As `data.date_order`. Times are on the clock of `data.timezone`."""
+    unit: Literal["kWh", "Wh"] | None = None
+    """The energy's unit, where the file does not say."""
+    columns: SessionColumns = SessionColumns()
+
+
 class Noise(Table):
     """What homes add to their reports."""
 
@@ -173,6 +202,8 @@ class Centre(Table):
     substation: Substation | None = None
     metering_error: Share = 0.0
     """The standard deviation of each slot of that mean day, as a share of it."""
+    price_weight: Amount = 0.0
+    """How far rolling schedules lean toward cheap slots, in kW a home per unit of money per kWh."""
     leave_one_out: bool = False
     """Schedule each home from the other homes' reports alone. It needs home scope."""
 
@@ -286,6 +317,7 @@ class Scenario(Table):
     data: Data = Data()
     model: Model = Model()
     clients: Clients = Clients()
+    cars: Cars | None = None
     noise: Noise = Noise()
     centre: Centre = Centre()
     search: Search = Search()
@@ -311,7 +343,7 @@ class Scenario(Table):
         keys = set()
         for name in self.names_set():
             value = getattr(self, name)
-            if isinstance(value, Table):
+            if isinstance(value, Table) and value.names_set():
                 keys |= {f"{name}.{inner}" for inner in value.names_set()}
             else:
                 keys.add(name)
