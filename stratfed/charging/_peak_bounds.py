@@ -62,8 +62,9 @@ def bound_by_trade_off(day: Day, least_peak: float, low: Floats, high: Floats) -
     tangent = _tangent_at(least_peak, day, low, high)
     if tangent.slope < 0:
         left = tangent
-        # One need above the least peak, the peak holds back no slot. Two leave room for rounding.
-        right = _tangent_at(least_peak + 2 * day.need, day, low, high)
+        # This high, the peak holds back no slot, so a kW more of it only costs that kW.
+        ample = _tangent_at(least_peak + 2 * day.need, day, low, high)
+        right = _Tangent(ample.peak, ample.cost, slope=1.0, marginal_price=ample.marginal_price)
         for _ in range(MAX_CROSSINGS_PER_SLOT * len(low)):
             rise = right.cost - left.cost - right.slope * (right.peak - left.peak)
             crossing = left.peak + rise / (left.slope - right.slope)
@@ -89,7 +90,7 @@ def bound_by_trade_off(day: Day, least_peak: float, low: Floats, high: Floats) -
 def _tangent_at(peak: float, day: Day, low: Floats, high: Floats) -> _Tangent:
     """The cost's tangent at a peak. It also writes the bounds for that peak.
 
-    The least bill fills slots from cheap to dear, up to a marginal price m. With saving = m - price,
+    The least bill fills the cheapest slots, up to a marginal price m. With saving = m - price,
 
         bill = m * need - sum of saving * charging,
 
@@ -116,6 +117,10 @@ def _tangent_at(peak: float, day: Day, low: Floats, high: Floats) -> _Tangent:
         least = low[slot]
         most = high[slot]
         cost -= saving * (most if saving > 0 else least)
-        is_held_by_peak = most < limits[slot] * need if saving > 0 else least > 0
+        # A higher peak lets a cheap slot take more, and a dear one take less of what it must take
+        # to keep export under the peak.
+        could_take_more = saving > 0 and most < limits[slot] * need
+        could_take_less = saving <= 0 and least > 0
+        is_held_by_peak = could_take_more or could_take_less
         slope -= abs(saving) if is_held_by_peak else 0.0
     return _Tangent(peak, cost, slope, marginal_price)

@@ -25,6 +25,8 @@ TRADE_OFF = 3
 SHARE = 4
 """Several groups, each with its own limits: the flattest total."""
 
+ONLY_GROUP = 0
+"""The index of the group, in every kind of rule but SHARE."""
 SETTLED = 1e-13
 """A relative move that counts as none: some hundreds of times a double's rounding, 2e-16."""
 MAX_SWEEPS = 20_000
@@ -37,90 +39,72 @@ class Rule(NamedTuple):
     kind: int
     """FLATTEN, WITHIN_LIMITS, WEIGHTED_PEAK, TRADE_OFF or SHARE."""
     delta: float
-    """The estimated load's factor."""
+    """delta_0, which multiplies the estimated load: 1 as in the paper, 0 or -1."""
     needs: Floats
     """(groups, 1 or days), in kW-slots."""
     limits: Floats
     """(groups, slots), in kW per unit of need."""
     width: Floats
-    """(1 or days, slots): at the optimum, a free slot's total is in proportion to its width."""
+    """(1 or days, slots): at the optimum, a free slot's total is in proportion to its width.
+
+    A width has no unit and is no length of time. It is 1 unless slots weigh unevenly.
+    """
     price: Floats
     """(1 or days, slots): kW of peak that a kW of charging is worth."""
     order: Ints
     """The same shape: slots from cheap to dear."""
 
 
-class Scratch(NamedTuple):
-    """The arrays that `fill_day` works in, each (slots,). One set serves any number of days."""
-
-    base: Floats
-    """The load that charging is poured onto."""
-    poured: Floats
-    """A group's new charging, before it replaces the old."""
-    even_width: Floats
-    """All ones."""
-    work: Workspace
-
-
-@compiled()
 def fill_days(rule: Rule, estimates: Floats) -> Floats:
     """Each group's charging (days, groups, slots), from the estimated load (days, slots)."""
-    days, slots = estimates.shape
-    charging = np.empty((days, len(rule.needs), slots))
-    scratch = new_scratch(slots)
-    for day in range(days):
-        fill_day(rule, day, estimates[day], charging[day], scratch)
-    return charging
+    return fill_chosen_days(rule, np.arange(len(estimates)), estimates)
 
 
 @compiled()
-def new_scratch(slots: int) -> Scratch:
-    """Fresh arrays for days of this many slots."""
+def fill_chosen_days(rule: Rule, days: Ints, estimates: Floats) -> Floats:
+    """As `fill_days`, for some of the rule's days. Row i of `estimates` is the load on days[i]."""
+    groups, slots = rule.limits.shape
+    by_group = np.empty((len(days), groups, slots))
+    base = np.empty(slots)
+    even_width = np.ones(slots)
     work = Workspace(
         low=np.empty(slots), high=np.empty(slots), floor=np.empty(slots), open_width=np.empty(slots)
     )
-    return Scratch(
-        base=np.empty(slots), poured=np.empty(slots), even_width=np.ones(slots), work=work
-    )
+    limits = rule.limits[ONLY_GROUP]
 
+    for row in range(len(days)):
+        day = days[row]
+        for slot in range(slots):
+            base[slot] = rule.delta * estimates[row, slot]
+        need_day = min(day, rule.needs.shape[1] - 1)
+        if rule.kind == SHARE:
+            _share(base, rule.needs[:, need_day], rule.limits, even_width, by_group[row], work)
+            continue
 
-@compiled()
-def fill_day(rule: Rule, day: int, estimate: Floats, by_group: Floats, scratch: Scratch) -> None:
-    """Write each group's charging (groups, slots), from one day's estimated load (slots,)."""
-    base, poured, even_width, work = scratch
-    for slot in range(len(base)):
-        base[slot] = rule.delta * estimate[slot]
-    needs = rule.needs[:, min(day, rule.needs.shape[1] - 1)]
+        need = rule.needs[ONLY_GROUP, need_day]
+        charging = by_group[row, ONLY_GROUP]
+        if rule.kind == FLATTEN:
+            waterfill(base, even_width, need, charging)
+            continue
 
-    if rule.kind == SHARE:
-        _share(base, needs, rule.limits, by_group, poured, even_width, work)
-        return
+        width = rule.width[min(day, len(rule.width) - 1)]
+        _bound_by_limits(limits, need, work.low, work.high)
+        fill_between(base, width, need, charging, work)
+        if rule.kind == WITHIN_LIMITS:
+            continue
 
-    only_group = 0
-    need = needs[only_group]
-    charging = by_group[only_group]
-    if rule.kind == FLATTEN:
-        waterfill(base, even_width, need, charging)
-        return
-
-    limits = rule.limits[only_group]
-    width = rule.width[min(day, len(rule.width) - 1)]
-    _bound_by_limits(limits, need, work.low, work.high)
-    fill_between(base, width, need, charging, work)
-    if rule.kind == WITHIN_LIMITS:
-        return
-
-    # That schedule has the least peak. Narrow the bounds to the optimal ones; take the flattest.
-    least_peak = 0.0
-    for slot in range(len(base)):
-        least_peak = max(least_peak, abs(base[slot] + charging[slot]) / width[slot])
-    if rule.kind == TRADE_OFF:
-        today = min(day, len(rule.price) - 1)
-        problem = Day(base, limits, need, rule.price[today], rule.order[today])
-        bound_by_trade_off(problem, least_peak, work.low, work.high)
-    else:
-        bound_by_peak(base, limits, need, least_peak, width, work.low, work.high)
-    fill_between(base, even_width, need, charging, work)
+        # That schedule has the least peak. Bound the optimal ones, and take the flattest of them.
+        least_peak = 0.0
+        for slot in range(slots):
+            least_peak = max(least_peak, abs(base[slot] + charging[slot]) / width[slot])
+        if rule.kind == TRADE_OFF:
+            price_day = min(day, len(rule.price) - 1)
+            problem = Day(base, limits, need, rule.price[price_day], rule.order[price_day])
+            bound_by_trade_off(problem, least_peak, work.low, work.high)
+        else:
+            bound_by_peak(base, limits, need, least_peak, width, work.low, work.high)
+        fill_between(base, even_width, need, charging, work)
+    return by_group
 
 
 @compiled()
@@ -135,9 +119,8 @@ def _share(
     load: Floats,
     needs: Floats,
     limits: Floats,
-    by_group: Floats,
-    poured: Floats,
     even_width: Floats,
+    by_group: Floats,
     work: Workspace,
 ) -> None:
     """Write the groups' charging that makes the total flattest. It is also added to `load`.
@@ -147,6 +130,7 @@ def _share(
     within its own limits, until no group moves.
     """
     groups, slots = by_group.shape
+    poured = np.empty(slots)
     total_need = needs.sum()
     waterfill(load, even_width, total_need, poured)
     for slot in range(slots):

@@ -39,7 +39,7 @@ class _Groups(NamedTuple):
 
 
 class _Method(NamedTuple):
-    """The fields of a `Rule` that depend on the form of the objective. None: it has no such part."""
+    """A kind of rule, with the width or the price of `Rule` if that kind uses one."""
 
     kind: int
     width: Floats | None = None

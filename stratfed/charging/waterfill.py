@@ -58,12 +58,13 @@ def fill_within(base: Floats, need: float, limits: Floats) -> Floats:
 
 
 @compiled()
-def waterfill(base: Floats, width: Floats, need: float, charging: Floats) -> None:
-    """Write charging = width * max(level - base, 0), at the level where it sums to `need`.
+def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> None:
+    """Write charging = width * max(level - floor, 0), at the level where it sums to `need`.
 
-    The arrays are (slots,). If the slots under water were known, the level would be
+    The arrays are (slots,). A slot is a vessel of some `width`, usually 1, whose `floor` is its
+    load over that width. If the slots under water were known, the level would be
 
-        level = (need + sum of width * base) / (sum of width),  both sums over those slots.
+        level = (need + sum of width * floor) / (sum of width),  both sums over those slots.
 
     So start with every slot under water, work out that level, drop the slots that stand clear of
     it, and repeat until none drops. This is Newton's method from above, and needs no sort.
@@ -71,20 +72,20 @@ def waterfill(base: Floats, width: Floats, need: float, charging: Floats) -> Non
     level = HUGE
     last_wet_width = HUGE
     while True:
-        wet_base = 0.0
+        wet_floor = 0.0
         wet_width = 0.0
-        for slot in range(len(base)):
+        for slot in range(len(floor)):
             slot_width = width[slot]  # read on both branches, so that the loop vectorises
-            under_water = slot_width if base[slot] < level else 0.0
-            wet_base += under_water * base[slot]
+            under_water = slot_width if floor[slot] < level else 0.0
+            wet_floor += under_water * floor[slot]
             wet_width += under_water
         if wet_width >= last_wet_width or wet_width == 0:
             break
         last_wet_width = wet_width
-        level = (need + wet_base) / wet_width
+        level = (need + wet_floor) / wet_width
 
-    for slot in range(len(base)):
-        charging[slot] = width[slot] * max(level - base[slot], 0.0) if need > 0 else 0.0
+    for slot in range(len(floor)):
+        charging[slot] = width[slot] * max(level - floor[slot], 0.0) if need > 0 else 0.0
 
 
 @compiled()
@@ -110,12 +111,7 @@ def fill_between(
     has_overflowed = True
     while has_overflowed:
         waterfill(floor, open_width, need, charging)
-        taken_by_closed = 0.0
-        for slot in range(slots):
-            room = high[slot] - low[slot]
-            overflows = room > 0 and charging[slot] > room
-            taken_by_closed += room if overflows else 0.0
-            open_width[slot] = 0.0 if overflows else open_width[slot]
+        taken_by_closed = _close_overflowing(charging, low, high, open_width)
         need -= taken_by_closed
         has_overflowed = taken_by_closed > 0
 
@@ -123,3 +119,15 @@ def fill_between(
         least = low[slot]
         most = max(least, high[slot])
         charging[slot] = least + charging[slot] if open_width[slot] > 0 else most
+
+
+@compiled(reorder=False)
+def _close_overflowing(poured: Floats, low: Floats, high: Floats, open_width: Floats) -> float:
+    """Close each slot where more was poured than fits above `low`. Return what those slots hold."""
+    taken = 0.0
+    for slot in range(len(poured)):
+        room = high[slot] - low[slot]
+        if room > 0 and poured[slot] > room:
+            taken += room
+            open_width[slot] = 0.0
+    return taken

@@ -119,17 +119,13 @@ def _rewrite_as_changes(singles: SingleModels) -> None:
     differs = np.zeros(fours, np.bool_)
 
     for model in range(1, count):
-        changed_fours = 0
         for four in range(fours):
-            is_different = False
-            for row in range(clusters):
-                for place in range(FOUR):
-                    slot = FOUR * four + place
-                    is_different |= rows[model, row, slot] != rows[0, row, slot]
-            differs[four] = is_different
-            if is_different:
-                changed_fours += 1
-        if changed_fours >= fours / 2:
+            differs[four] = False
+        for row in range(clusters):
+            for slot in range(slots):
+                if rows[model, row, slot] != rows[0, row, slot]:
+                    differs[slot // FOUR] = True
+        if np.count_nonzero(differs) >= fours / 2:
             continue
 
         is_change[model] = True
@@ -236,7 +232,8 @@ def label_clear_days(
 ) -> int:
     """Write each day's best row or TOO_CLOSE, and return how many were too close.
 
-    Rounding moves a score by at most rounding / 2 * |m| * (|g| + |m|). Two scores may both move, so
+    With rounding = (slots + OTHER_ROUNDINGS) * EPSILON, a score, which is in kW squared, is off by
+    at most rounding / 2 * |m| * (|g| + |m|). Two scores may both move, so
     a day is clear if they are twice that far apart. `norms` (TILE,) holds each |g|, `reach_kw`
     bounds |m|, and `labels` is (at most TILE,).
     """

@@ -2,7 +2,7 @@
 
 A day's problem is set by its kind and its homes' labels. These are packed into one integer,
 
-    key = kind + the sum over present homes of codes[home, label],
+    key = kind + the sum over present homes of key_parts[home, label],
 
 and days with equal keys are one case.
 
@@ -35,8 +35,8 @@ class Days(NamedTuple):
     """(homes, days)."""
     kind: Ints
     """(days,): equal where the same homes are present at the same prices."""
-    codes: Ints
-    """(homes, clusters), from `case_codes`. If it is empty, every day is a case of its own."""
+    key_parts: Ints
+    """(homes, clusters), from `key_parts_for`. If it is empty, every day is a case of its own."""
     group: Ints
     """(homes,): which schedule each takes its charging from."""
     load_kw: Floats
@@ -62,7 +62,7 @@ class Cases(NamedTuple):
     """(cases, slots): all homes' charging."""
 
 
-def case_codes(homes: int, clusters: int, kinds: int, pooled: bool) -> Ints:
+def key_parts_for(homes: int, clusters: int, kinds: int, pooled: bool) -> Ints:
     """What each home's label adds to a day's key: (homes, clusters), or empty if keys overflow.
 
     A key is a number whose lowest digit is the kind. Pooled homes matter only through their total,
@@ -110,14 +110,14 @@ def find_cases(labels: Ints, days: Days, cases: Cases) -> int:
     keys = cases.keys
     table = cases.table
     day_count = len(keys)
-    if len(days.codes) == 0:
+    if len(days.key_parts) == 0:
         return day_count
 
     for day in range(day_count):
         keys[day] = days.kind[day]
     for home in range(len(labels)):
         for day in range(day_count):
-            code = days.codes[home, np.uint16(labels[home, day])]
+            code = days.key_parts[home, np.uint16(labels[home, day])]
             keys[day] += code if days.present[home, day] else 0
 
     for place in range(len(table)):

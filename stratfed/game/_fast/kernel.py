@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Flags, Floats, Ints
-from stratfed.charging.closed_forms import FLATTEN, Rule, fill_day, new_scratch
+from stratfed.charging.closed_forms import FLATTEN, ONLY_GROUP, Rule, fill_chosen_days
 from stratfed.charging.waterfill import HUGE, waterfill
 from stratfed.compiled import compiled
 from stratfed.game._fast.cases import Cases, Days, find_cases, separate_cases
@@ -29,7 +29,10 @@ class Payers(NamedTuple):
     price: Floats
     """(payers, 1 or days, slots): money per kW of charging in a slot."""
     weight: Floats
-    """(payers, days): what turns price . charging into its part of the mean daily bill."""
+    """(payers, days): a bill is the sum over days of weight * (price . charging).
+
+    It is 1 over the days present and, where homes share a schedule, also over their total need.
+    """
 
 
 class Played(NamedTuple):
@@ -98,8 +101,8 @@ def play_homes(
             schedules = own[model, days.group[home]]
             for case in range(case_count):
                 day = cases.first_day[case]
-                today = min(day, payers.price.shape[1] - 1)
-                paid = _dot(payers.price[payer, today], schedules[home_labels[home, day]])
+                price_day = min(day, payers.price.shape[1] - 1)
+                paid = _dot(payers.price[payer, price_day], schedules[home_labels[home, day]])
                 played.bills[model, payer] += cases.size[case] * payers.weight[payer, day] * paid
         if peaks:
             _sum_homes(case_count, models[model], own[model], home_labels, days, cases)
@@ -168,35 +171,34 @@ def sum_rows(model: Floats, counts: Floats, base_kw: Floats) -> None:
 def schedule_and_bill(
     case_count: int, group_of_home: Ints, payers: Payers, rule: Rule, cases: Cases, bills: Floats
 ) -> None:
-    """Write `cases.charging_kw` from `cases.base_kw`, and add what it costs to `bills` (payers,)."""
+    """Write `cases.charging_kw` from `cases.base_kw`, and add its cost to `bills` (payers,)."""
     base_kw = cases.base_kw
     charging_kw = cases.charging_kw
     groups, slots = rule.limits.shape
-    scratch = new_scratch(slots)
-    by_group = np.empty((groups, slots))
-    # The usual rule skips `fill_day`, whose dispatch would cost as much as the filling.
-    is_plain = rule.kind == FLATTEN and rule.delta == 1
+
+    if rule.kind == FLATTEN and rule.delta == 1:
+        # The usual rule is filled in place, because copying would cost as much as the filling.
+        even_width = np.ones(slots)
+        for case in range(case_count):
+            need_day = min(cases.first_day[case], rule.needs.shape[1] - 1)
+            need = rule.needs[ONLY_GROUP, need_day]
+            waterfill(base_kw[case], even_width, need, charging_kw[case])
+        by_group = charging_kw.reshape((len(charging_kw), groups, slots))
+    else:
+        by_group = fill_chosen_days(rule, cases.first_day[:case_count], base_kw)
+        for case in range(case_count):
+            for slot in range(slots):
+                charging_kw[case, slot] = by_group[case, 0, slot]
+            for group in range(1, groups):
+                for slot in range(slots):
+                    charging_kw[case, slot] += by_group[case, group, slot]
 
     for case in range(case_count):
         day = cases.first_day[case]
-        if is_plain:
-            need = rule.needs[0, min(day, rule.needs.shape[1] - 1)]
-            waterfill(base_kw[case], scratch.even_width, need, charging_kw[case])
-        else:
-            fill_day(rule, day, base_kw[case], by_group, scratch)
-            for slot in range(slots):
-                charging_kw[case, slot] = by_group[0, slot]
-            for group in range(1, groups):
-                for slot in range(slots):
-                    charging_kw[case, slot] += by_group[group, slot]
-
-        today = min(day, payers.price.shape[1] - 1)
+        price_day = min(day, payers.price.shape[1] - 1)
         for payer in range(len(bills)):
-            price = payers.price[payer, today]
-            if is_plain:
-                paid = _dot(price, charging_kw[case])
-            else:
-                paid = _dot(price, by_group[group_of_home[payers.home[payer]]])
+            group = group_of_home[payers.home[payer]]
+            paid = _dot(payers.price[payer, price_day], by_group[case, group])
             bills[payer] += cases.size[case] * payers.weight[payer, day] * paid
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.game._fast.cases import Days, case_codes
+from stratfed.game._fast.cases import Days, key_parts_for
 from stratfed.game._fast.kernel import Payers, Played
 from stratfed.game.evaluator import Evaluator
 from stratfed.game.outcome import Outcome
@@ -133,7 +133,7 @@ def days_of(evaluator: Evaluator, group_of: Ints) -> Days:
     kind = np.unique(present, axis=1, return_inverse=True)[1].ravel()
     clusters = evaluator.scenario.model.clusters
     pooled = evaluator.planner.scheduler.pooled
-    codes = case_codes(len(present), clusters, int(kind.max()) + 1, pooled)
+    key_parts = key_parts_for(len(present), clusters, int(kind.max()) + 1, pooled)
     if _days_of_prices(evaluator) > 1:  # then no two days are alike
-        codes = codes[:0]
-    return Days(present, kind, codes, group_of, evaluator.load_kw)
+        key_parts = key_parts[:0]
+    return Days(present, kind, key_parts, group_of, evaluator.load_kw)
