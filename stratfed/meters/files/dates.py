@@ -60,6 +60,13 @@ def looks_dated(text: str) -> bool:
     return any(day and day.year in LIKELY_YEARS for day in _both_ways(match["date"]))
 
 
+def possible_orders(text: str) -> list[str]:
+    """Those of "day-first" and "month-first" in which a text is a date."""
+    both = _both_ways(text)
+    date_by_order = {"day-first": both.day_first, "month-first": both.month_first}
+    return [order for order, day in date_by_order.items() if day]
+
+
 def dates_of(
     texts: list[str],
     row_codes: Callable[[], Ints],

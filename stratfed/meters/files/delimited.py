@@ -17,7 +17,7 @@ import pyarrow.csv
 from stratfed.arrays import Ints
 from stratfed.meters.files import names
 from stratfed.meters.files.day_rows import has_this_shape
-from stratfed.meters.files.header import LINES_NEEDED, Header, find_header
+from stratfed.meters.files.header import LINES_NEEDED, Header, NamesTest, find_header
 from stratfed.meters.files.table import Table
 from stratfed.scenario import InputError
 
@@ -36,6 +36,21 @@ NO_HEADER = (
     "no header found above dated rows. Give one row per reading (home,start,kWh) or per day "
     "(home,date,00:00,00:30,...), or NEM12."
 )
+
+
+@dataclass(frozen=True)
+class TableKind:
+    """How a kind of table is found and parsed. The defaults suit readings and prices."""
+
+    knows_names: NamesTest | None = None
+    """Tried first. Failing that, a header is told by the dates and numbers below it."""
+    may_be_empty: bool = False
+    """Whether a header with no rows is a table."""
+    is_plain_text: bool = False
+    """Leave every column as text. It is faster where few cells repeat."""
+
+
+READINGS = TableKind()
 
 
 class _Record(NamedTuple):
@@ -80,11 +95,13 @@ def decoded(content: bytes, source: str) -> str:
         raise InputError(f"{source} is not UTF-8 text. Save it as CSV in UTF-8.") from None
 
 
-def parse_table(content: bytes, source: str) -> Table | None:
+def parse_table(content: bytes, source: str, kind: TableKind = READINGS) -> Table | None:
     """The table under the first line that looks like a header, if there is one."""
     raw_lines = content[:HEAD_BYTES].splitlines(keepends=True)[:LINES_NEEDED]
     lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in raw_lines]
-    header = find_header(lines)
+    header = find_header(lines, kind.knows_names)
+    if header is None and kind.knows_names:
+        header = find_header(lines)
     if header is None:
         return None
     head = b"".join(raw_lines[: header.last_line])
@@ -95,19 +112,19 @@ def parse_table(content: bytes, source: str) -> Table | None:
         header=header,
         has_quotes=b'"' in content[len(head) : HEAD_BYTES],
     )
-    return _table(body, preamble="\n".join(lines[: header.last_line - 1]))
+    return _table(body, kind, preamble="\n".join(lines[: header.last_line - 1]))
 
 
-def _table(body: _Body, preamble: str) -> Table:
+def _table(body: _Body, kind: TableKind, preamble: str) -> Table:
     try:
-        cells = _cells(body)
+        cells = _cells(body, kind)
     except pa.ArrowInvalid:
         # Arrow's own message quotes the row, readings and all.
         raise _misshapen(body) from None
     _check_last_quote_closed(cells, body)
 
     filled_rows = _filled_rows(cells)
-    if not len(filled_rows):
+    if not len(filled_rows) and not kind.may_be_empty:
         raise InputError(f"{body.source} has a header but no rows. Export the readings again.")
     if len(filled_rows) < len(cells):
         cells = _without_codes(cells.take(filled_rows))
@@ -121,19 +138,23 @@ def _table(body: _Body, preamble: str) -> Table:
     )
 
 
-def _cells(body: _Body) -> pa.Table:
+def _cells(body: _Body, kind: TableKind) -> pa.Table:
     """Tidy readings are parsed straight to numbers, which is faster. Otherwise all stays text."""
+    if kind.is_plain_text:
+        return _read_csv(body, reading_type=pa.string(), other_type=pa.string())
     if body.header.separator == ",":  # beside other separators, a point may group thousands
         with suppress(pa.ArrowInvalid):
             return _read_csv(body, reading_type=pa.float64())
     return _read_csv(body, reading_type=pa.string())
 
 
-def _read_csv(body: _Body, reading_type: pa.DataType) -> pa.Table:
+def _read_csv(
+    body: _Body, reading_type: pa.DataType, other_type: pa.DataType = CODED_TEXT
+) -> pa.Table:
     separator = body.header.separator
     # Columns are named by position, since a header's names may repeat.
     types = {
-        str(column): reading_type if holds_readings else CODED_TEXT
+        str(column): reading_type if holds_readings else other_type
         for column, holds_readings in enumerate(_which_hold_readings(body.header.names))
     }
     block_bytes = NARROW_BLOCK_BYTES if len(types) < WIDE_COLUMNS else WIDE_BLOCK_BYTES

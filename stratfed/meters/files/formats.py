@@ -5,11 +5,12 @@ import datetime
 import io
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from stratfed.meters.files.delimited import parse_table
+from stratfed.meters.files.delimited import READINGS, TableKind, parse_table
 from stratfed.meters.files.sources import MAX_BYTES, MIB, File, check_size, reading
 from stratfed.meters.files.table import Table
 from stratfed.meters.slots import MINUTES_PER_HOUR
@@ -36,16 +37,30 @@ class _Text(NamedTuple):
     content: bytes
 
 
-def tables_in(file: File, content: bytes) -> Iterator[Table]:
+def tables_in(file: File, content: bytes, kind: TableKind = READINGS) -> Iterator[Table]:
     """The file's table, or one for each sheet. Text with no header gives none."""
     if file.suffix in PARQUET:
-        yield _parquet(file.name, content)
+        yield _parquet(file.name, content, kind)
         return
     texts = _sheets(file.name, content) if file.suffix in WORKBOOKS else [_Text(file.name, content)]
     for text in texts:
-        table = parse_table(text.content, text.source)
+        table = parse_table(text.content, text.source, kind)
         if table is not None:
             yield table
+
+
+def rough_row_count(file: File, content: bytes) -> int:
+    """The lines of text, or the rows of Parquet, without parsing any. 0 if they do not show."""
+    if file.suffix in WORKBOOKS:
+        return 0
+    if file.suffix in PARQUET:
+        from pyarrow import parquet
+
+        with suppress(pa.ArrowException, OSError):  # `tables_in` says what is wrong
+            return parquet.read_metadata(pa.BufferReader(content)).num_rows
+        return 0
+    # In pieces, since a memory map cannot count.
+    return sum(content[start : start + MIB].count(b"\n") for start in range(0, len(content), MIB))
 
 
 def frame_table(frame: Any) -> Table:
@@ -66,7 +81,7 @@ def frame_table(frame: Any) -> Table:
     return _typed_table(FRAME_NAME, pa.table(arrays, names=header))
 
 
-def _parquet(name: str, content: bytes) -> Table:
+def _parquet(name: str, content: bytes, kind: TableKind) -> Table:
     from pyarrow import parquet
 
     try:
@@ -76,14 +91,14 @@ def _parquet(name: str, content: bytes) -> Table:
         check_size(name, sum(group.total_byte_size for group in row_groups), MAX_BYTES)
         cell_count = metadata.num_rows * metadata.num_columns
         check_size(name, CELL_BYTES * cell_count, CELL_BYTES * MAX_CELLS)
-        return _typed_table(name, file.read())
+        return _typed_table(name, file.read(), kind)
     except (pa.ArrowException, OSError):
         raise InputError(f"{name} is not a Parquet file. Export it again.") from None
 
 
-def _typed_table(name: str, cells: pa.Table) -> Table:
+def _typed_table(name: str, cells: pa.Table, kind: TableKind = READINGS) -> Table:
     """A table from columns that already have types. Nested columns are dropped."""
-    if not len(cells):
+    if not len(cells) and not kind.may_be_empty:
         raise InputError(f"{name} has no rows. Export the readings again.")
     flat_columns = [
         column for column, field in enumerate(cells.schema) if not pa.types.is_nested(field.type)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from stratfed.meters.files import names
@@ -21,6 +22,9 @@ ROWS_SEARCHED_FOR_A_DATE = 2
 NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 DECIMAL = re.compile(r"[+-]?\d*[.,]\d+")
 
+NamesTest = Callable[[list[str]], bool]
+"""Whether a line's cells are the names of a known kind of table, whatever stands below them."""
+
 
 @dataclass(frozen=True)
 class Header:
@@ -32,8 +36,11 @@ class Header:
     """Counted from 1. If a row of units stands under the names, this is that row's line."""
 
 
-def find_header(lines: list[str]) -> Header | None:
-    """The first of a file's opening lines that looks like a header, if there is one."""
+def find_header(lines: list[str], knows_names: NamesTest | None = None) -> Header | None:
+    """The first of a file's opening lines that looks like a header, if there is one.
+
+    With `knows_names`, the names alone decide.
+    """
     text = "".join(lines)
     rows_by_separator = {
         separator: [_split(line, separator) for line in lines]
@@ -42,7 +49,7 @@ def find_header(lines: list[str]) -> Header | None:
     }
     for index in range(min(len(lines), MAX_HEADER_LINE)):
         for separator, rows in rows_by_separator.items():
-            header = _header_at(rows, index, separator)
+            header = _header_at(rows, index, separator, knows_names)
             if header is not None:
                 return header
     return None
@@ -56,7 +63,9 @@ def _split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _header_at(rows: list[list[str]], index: int, separator: str) -> Header | None:
+def _header_at(
+    rows: list[list[str]], index: int, separator: str, knows_names: NamesTest | None
+) -> Header | None:
     """The header that starts at `rows[index]`, with any row of units joined on."""
     cells = rows[index]
     body_start = index + 1
@@ -65,7 +74,8 @@ def _header_at(rows: list[list[str]], index: int, separator: str) -> Header | No
         cells = [f"{name} {unit}".strip() for name, unit in zip(cells, units, strict=True)]
         body_start += 1
     below = [row for row in rows[body_start:] if any(row)]
-    if not _is_header(cells, below):
+    is_header = knows_names(cells) if knows_names else _is_header(cells, below)
+    if not is_header:
         return None
     if below:
         cells = _fit_trailing_separators(cells, below[0])

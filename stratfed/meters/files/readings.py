@@ -27,21 +27,21 @@ def read_numbers(table: Table, columns: list[int], may_be_thousands: bool) -> li
 
     `may_be_thousands` says that the unit is small enough for 1.234 to mean 1234.
     """
-    text_columns = [column for column in columns if table.cells[column].type in TEXT_TYPES]
-    _check_marks(table, text_columns, may_be_thousands)
-    return in_threads(lambda column: _finite_numbers(table, column), columns)
+    check_marks(table, columns, may_be_thousands)
+    return in_threads(lambda column: finite_numbers(table, column, NOT_A_NUMBER), columns)
 
 
-def _finite_numbers(table: Table, column: int) -> pa.ChunkedArray:
-    numbers = _numbers(table, column)
+def finite_numbers(table: Table, column: int, problem: str) -> pa.ChunkedArray:
+    """(rows,): a point or a comma is a decimal mark. `problem` is the message for other text."""
+    numbers = _numbers(table, column, problem)
     extremes = pc.min_max(numbers).as_py().values()
     if any(extreme is not None and abs(extreme) > LARGEST for extreme in extremes):
         is_too_large = pc.greater(pc.abs(numbers), LARGEST)
-        raise table.cell_error(pc.index(is_too_large, True).as_py(), column, NOT_A_NUMBER)
+        raise table.cell_error(pc.index(is_too_large, True).as_py(), column, problem)
     return numbers
 
 
-def _numbers(table: Table, column: int) -> pa.ChunkedArray:
+def _numbers(table: Table, column: int, problem: str) -> pa.ChunkedArray:
     # Arrow's error quotes the cell, so it must not become the context of ours.
     with suppress(pa.ArrowException):
         return pc.cast(table.cells[column], pa.float64())
@@ -56,13 +56,14 @@ def _numbers(table: Table, column: int) -> pa.ChunkedArray:
     wrong_code = first_row(pc.invert(pc.match_substring_regex(texts, NUMBER)))
     if wrong_code is not None:
         row = pc.index(encoded.indices, wrong_code).as_py()
-        raise table.cell_error(row, column, NOT_A_NUMBER)
+        raise table.cell_error(row, column, problem)
     distinct_numbers = pc.cast(texts, pa.float64())
     return pa.chunked_array([distinct_numbers.take(encoded.indices)])
 
 
-def _check_marks(table: Table, columns: list[int], may_be_thousands: bool) -> None:
+def check_marks(table: Table, columns: list[int], may_be_thousands: bool) -> None:
     """Refuse points and commas unless they can only be decimal marks."""
+    columns = [column for column in columns if table.cells[column].type in TEXT_TYPES]
     comma = _first_with(table, columns, ",")
     if comma is None:
         if may_be_thousands:

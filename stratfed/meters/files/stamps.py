@@ -66,7 +66,7 @@ def read_stamps(
     columns = time_columns(table, named, column_key)
     stamps = table.distinct(columns.date)
     pieces = pc.extract_regex(pc.utf8_lower(pa.array(stamps.texts, pa.string())), STAMP)
-    days = _distinct(pc.struct_field(pieces, "date"))
+    days = distinct_texts(pc.struct_field(pieces, "date"))
     dates = dates_of(
         days.texts,
         lambda: days.codes[stamps.codes],
@@ -79,7 +79,7 @@ def read_stamps(
 
     if columns.clock is None:
         clock_column = columns.date
-        clocks = _distinct(pc.struct_field(pieces, "clock"))
+        clocks = distinct_texts(pc.struct_field(pieces, "clock"))
         codes = stamps.codes
     else:  # every row is a stamp of its own
         clock_column = columns.clock
@@ -135,7 +135,8 @@ def _midnight_ends_its_date(minutes: Ints) -> bool:
     return bool(np.median(neighbours_minute_of_day) > noon)
 
 
-def _distinct(texts: pa.Array) -> Distinct:
+def distinct_texts(texts: pa.Array) -> Distinct:
+    """An array's distinct texts. A null is the empty text."""
     encoded = texts.fill_null("").dictionary_encode()
     return Distinct(encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
 

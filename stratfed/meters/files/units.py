@@ -49,11 +49,11 @@ class Converted(NamedTuple):
 def unit_of(table: Table, stated: str | None, data: Data) -> str | None:
     """The unit `stated` in the table, else the scenario's, else one named above the header."""
     if not stated and not data.unit:
-        return _unit_above(table)
+        return unit_above(table)
     return agreed_unit(stated, data, table.source)
 
 
-def _unit_above(table: Table) -> str | None:
+def unit_above(table: Table) -> str | None:
     """The unit named above the header, if exactly one is."""
     units = {
         names.unit_in(match["labelled"] or match["in_prose"])
