@@ -7,6 +7,13 @@ FOLDER = Path(os.environ.get("STRATFED_DATA") or Path(__file__).parents[2] / "sh
 SGSC = FOLDER / "sgsc/32-homes-2013.csv"
 AUSGRID = FOLDER / "ausgrid/two-homes-2011-2012.csv"
 NET_LOAD = FOLDER / "ausgrid/ten-homes-net-load.csv"
+STREETS = {
+    "SGSC": {"data.path": SGSC, "cars.path": FOLDER / "sessions/sgsc-street.csv"},
+    "London": {
+        "data.path": FOLDER / "london/36-homes-2013.csv",
+        "cars.path": FOLDER / "sessions/london-street.csv",
+    },
+}
 
 
 def present() -> bool:

@@ -52,7 +52,7 @@ def main() -> None:
                 for home, fitted in zip(game.homes, plain.homes, strict=True):
                     if "model.blocks" not in keys:
                         home.representatives = fitted.representatives
-                seconds = play_seconds(game, 0.5) / game.draws / game.scenario.model.rounds
+                seconds = play_seconds(game, 0.5) / game.rules.draws / game.scenario.model.rounds
                 row.append(f"{baseline / seconds:.1f}")
     names = (", ".join(map(str, size)) for size in SIZES)
     print_table(" | ".join(["Option; homes, slots, clusters:", *names]), rows)

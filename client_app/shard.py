@@ -1,12 +1,17 @@
 """Finding the home that a node stands for."""
 
+import os
+import time
 from pathlib import Path
 
 from flwr.app import ConfigRecord, Context
 
 from client_app.records import unpacked
-from stratfed.home.home import Home, load_homes
+from stratfed.atomic import store
+from stratfed.home.building import load_homes
+from stratfed.home.home import Home
 from stratfed.home.lie import Lie
+from stratfed.protocol.home_folder import home_in, last_change
 from stratfed.protocol.shard import load_shard, shard_bytes
 from stratfed.scenario import InputError, load_scenario
 
@@ -19,10 +24,20 @@ def home_of(context: Context) -> Home:
     return home
 
 
+def folder_of(context: Context) -> Path | None:
+    """A deployed home's own folder."""
+    folder = context.node_config.get("folder")
+    return Path(str(folder)) if folder else None
+
+
 def _shard(context: Context) -> bytes:
     node = context.node_config
     if "shard" in node:  # deployed: the centre writes the run's config, and has no say here
-        return Path(str(node["shard"])).read_bytes()
+        shard_file = Path(str(node["shard"]))
+        if "up to date" not in context.state:  # once a run, so that its answers fit together
+            _bring_up_to_date(shard_file, Path(str(node["folder"])))
+            context.state["up to date"] = ConfigRecord()
+        return shard_file.read_bytes()
     if context.run_config.get("shards"):
         return Path(str(context.run_config["shards"]), f"{node['partition-id']}.npz").read_bytes()
     if "shard" not in context.state:
@@ -30,6 +45,16 @@ def _shard(context: Context) -> bytes:
     shard = context.state.config_records["shard"]["bytes"]
     assert isinstance(shard, bytes)
     return shard
+
+
+def _bring_up_to_date(shard_file: Path, folder: Path) -> None:
+    """Read the home's files again if they have changed. The shard's date is when they were read."""
+    if last_change(folder) < shard_file.stat().st_mtime:
+        return
+    read_at = time.time()
+    home = home_in(folder, load_shard(shard_file.read_bytes()).id)
+    store(shard_file, shard_bytes(home, fitted=True))
+    os.utime(shard_file, (read_at, read_at))
 
 
 def _cut_own_shard(context: Context) -> bytes:

@@ -13,18 +13,20 @@ from flwr.serverapp.strategy import Strategy
 from strategy.exchange import Exchanges, arrays_of
 from stratfed.arrays import Floats
 from stratfed.centre.planner import Planner, models_for
+from stratfed.charging.billing import billing_of
 from stratfed.charging.schedule import Plan, mean_peak
-from stratfed.home.statements import Claim
+from stratfed.home.statements import Claim, DayCodes
 from stratfed.meters.calendar import NoSharedDaysError
-from stratfed.models.interface import Codes, model_of
+from stratfed.models.interface import model_of
 from stratfed.protocol.job import Job
-from stratfed.protocol.messages import Values, read_claim, read_codes, read_cost
+from stratfed.protocol.messages import Values, read_claim, read_cost, read_day_codes
+from stratfed.protocol.rolling import read_drawn
 from stratfed.scenario.per_home import per_home
 
 
 class _Answer(NamedTuple):
     claim: Claim
-    codes: Codes
+    codes: DayCodes
 
 
 class ChargingStrategy(Strategy):
@@ -36,6 +38,8 @@ class ChargingStrategy(Strategy):
     planner: Planner
     charging_kw: Floats
     """(draws, homes, days, slots)."""
+    drawn_kw: Floats
+    """The same, as the chargers drew it."""
     believed_peak_kw: float
     costs: list[float]
     """Each home's mean per day."""
@@ -75,9 +79,24 @@ class ChargingStrategy(Strategy):
         return self.exchanges.ask("evaluate", schedules)
 
     def aggregate_evaluate(self, server_round: int, replies: Iterable[Message]) -> MetricRecord:
-        """Collect what the schedules cost the homes."""
-        costs = self.exchanges.all_answers(replies, lambda reply: read_cost(arrays_of(reply)))
-        self.costs = list(costs.values())
+        """Collect what the chargers drew and what that cost the homes, or bill them for it."""
+        present = self.planner.calendar.present
+        place_of = {node: place for place, node in enumerate(self.roll.nodes)}
+        self.drawn_kw = self.charging_kw.copy()
+
+        def read(reply: Message) -> float:
+            arrays = arrays_of(reply)
+            home = place_of[reply.metadata.src_node_id]
+            own_kw = self.drawn_kw[:, home]
+            own_kw[:, present[home]] = read_drawn(arrays, own_kw[:, present[home]])
+            return read_cost(arrays)
+
+        self.costs = list(self.exchanges.all_answers(replies, read).values())
+        if self.job.scenario.centre.billing != "as-drawn":
+            billing = billing_of(self.job.scenario)
+            draws = zip(self.charging_kw, self.drawn_kw, strict=True)
+            bills = [self.planner.daily_bills(billing, *charging_kw) for charging_kw in draws]
+            self.costs = np.nanmean(bills, axis=(0, 2)).tolist()
         mean_cost = float(np.mean(self.costs))
         return MetricRecord({"mean-cost": mean_cost, "believed-peak-kw": self.believed_peak_kw})
 
@@ -118,4 +137,6 @@ class ChargingStrategy(Strategy):
     def _read(self, reply: Message) -> _Answer:
         arrays = arrays_of(reply)
         claim = read_claim(arrays, self.job.scenario.data.slots)
-        return _Answer(claim, read_codes(arrays, self.model, len(self._models), len(claim.dates)))
+        return _Answer(
+            claim, read_day_codes(arrays, self.model, len(self._models), len(claim.dates))
+        )

@@ -17,8 +17,10 @@ from strategy.roll import Introduction
 from stratfed.arrays import Floats
 from stratfed.centre.aggregate import aggregator_of, weights_of
 from stratfed.home.statements import Report
+from stratfed.meters.period import Period
 from stratfed.models.interface import model_of
 from stratfed.protocol.messages import BadReplyError, Values, read_report
+from stratfed.protocol.rolling import write_period
 from stratfed.scenario import Scenario
 from stratfed.scenario.stages import name_of
 
@@ -29,14 +31,20 @@ class _Answer(NamedTuple):
 
 
 class ModelStrategy(Strategy):
-    """Each of Flower's rounds is one round of federated learning. Its arrays are the models."""
+    """Each of Flower's rounds is one round of federated learning. Its arrays are the models.
+
+    In rolling operation there is a `period`, and one round carries all of its refits.
+    """
 
     reports: Floats
-    """Of the last round, (draws, homes, rows, slots)."""
+    """Of the last round, (draws, homes, rows, slots); with refits after draws, if any."""
     weights: Floats
     """(homes,)."""
 
-    def __init__(self, scenario: Scenario, exchanges: Exchanges) -> None:
+    def __init__(
+        self, scenario: Scenario, exchanges: Exchanges, period: Period | None = None
+    ) -> None:
+        self.period = period
         self.scenario = scenario
         self.exchanges = exchanges
         self.roll = exchanges.roll
@@ -53,6 +61,8 @@ class ModelStrategy(Strategy):
     ) -> Iterable[Message]:
         """Ask every home for its report. After the first round, send it the shared models."""
         shared: Values = {name: array.numpy() for name, array in arrays.items()}
+        if self.period:
+            shared |= write_period(self.period)
         return self.exchanges.ask("train", dict.fromkeys(self.roll.nodes, shared))
 
     def aggregate_train(
@@ -68,9 +78,14 @@ class ModelStrategy(Strategy):
         reports = [answers[node].report for node in self.roll.nodes]
         caps = [self.roll.member_of[node].max_days for node in self.roll.nodes]
         self.weights = weights_of([min(r.days, cap) for r, cap in zip(reports, caps, strict=True)])
-        self.reports = _by_draw([report.parameters for report in reports])
-        shares = _by_draw([report.shares for report in reports]) if server_round > 1 else None
-        models = self.aggregator.shared_models(self.reports, self.weights, shares)
+        self.reports = np.stack(np.broadcast_arrays(*(r.parameters for r in reports)), axis=-3)
+        if self.period:
+            models = self.aggregator.at_each_refit(self.reports, self.weights)
+        elif server_round == 1:
+            models = self.aggregator.shared_models(self.reports, self.weights)
+        else:
+            shares = np.stack(np.broadcast_arrays(*(r.shares for r in reports)), axis=1)
+            models = self.aggregator.shared_models(self.reports, self.weights, shares)
         return packed({"models": models}), None
 
     def configure_evaluate(
@@ -83,7 +98,8 @@ class ModelStrategy(Strategy):
         """Do nothing, as nothing was asked."""
 
     def _read(self, reply: Message) -> _Answer:
-        report = read_report(arrays_of(reply), self.scenario, self.rows)
+        refits = len(self.period.refits) if self.period else None
+        report = read_report(arrays_of(reply), self.scenario, self.rows, refits)
         named = reply.content.config_records.get("home", ConfigRecord())
         home_id = named.get("id")
         place = named.get("place")
@@ -93,14 +109,9 @@ class ModelStrategy(Strategy):
 
     def _of_one_shape(self, answers: dict[int, _Answer]) -> dict[int, _Answer]:
         """A user's model does not say how many rows it has, so most homes' number holds."""
-        rows_of = {node: answer.report.parameters.shape[1] for node, answer in answers.items()}
+        rows_of = {node: answer.report.parameters.shape[-2] for node, answer in answers.items()}
         counts = Counter(rows_of.values())
         for node, rows in rows_of.items():
             if rows != max(counts, key=counts.__getitem__):
                 self.roll.remove(node, "it sent reports of the wrong shape")
         return {node: answers[node] for node in self.roll.nodes}
-
-
-def _by_draw(each_homes: list[Floats]) -> Floats:
-    """(draws, homes, ...), from each home's (1 or draws, ...)."""
-    return np.stack(np.broadcast_arrays(*each_homes), axis=1)

@@ -9,11 +9,12 @@ Build a `Game`, then play it or hand it to a study. Power is in kW, and costs ar
     stratfed.run(game, noise)     # the same game, on Flower
     stratfed.sweep(game, axes)    # a grid, on Ray
     stratfed.defend(game)         # remedies, ranked after homes adapt
+    stratfed.plan(game, at)       # schedules for the cars that are plugged in
 
 Each study's result has `.to_frame()`, `.plot()` and `.save(folder)`.
 
-Your own model, aggregator, noise, cost or `Remedy` goes in the scenario, as an object or as
-"file.py:Name":
+Your own model, aggregator, noise, cost, billing or `Remedy` goes in the scenario, as an object or
+as "file.py:Name":
 
     stratfed.Game({"model": {"kind": MyModel()}, "centre": {"aggregator": my_function}})
 
@@ -25,9 +26,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # for editors and type checkers
     from stratfed.api.defend import DefendResult, defend
+    from stratfed.api.plan import PlanResult, plan
     from stratfed.api.run import RunResult, run
     from stratfed.api.solve import SolveResult, solve
     from stratfed.api.sweep import SweepResult, sweep
+    from stratfed.charging.billing import Ledger
     from stratfed.game.equilibrium import Profile
     from stratfed.game.game import Game
     from stratfed.game.outcome import Detail, Outcome
@@ -47,6 +50,7 @@ _MODULE_OF = {
     "run": "api.run",
     "sweep": "api.sweep",
     "defend": "api.defend",
+    "plan": "api.plan",
     "load_scenario": "scenario",
     "Scenario": "scenario",
     "Lie": "home.lie",
@@ -58,6 +62,8 @@ _MODULE_OF = {
     "RunResult": "api.run",
     "SweepResult": "api.sweep",
     "DefendResult": "api.defend",
+    "PlanResult": "api.plan",
+    "Ledger": "charging.billing",
     "Model": "models.interface",
     "KMeans": "models.kmeans",
     "Remedy": "studies.defend.remedy",

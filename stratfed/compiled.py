@@ -37,12 +37,18 @@ def _cache_folder() -> str:
     return str(Path(root, digest.hexdigest()[:DIGEST_CHARACTERS]))
 
 
-def compiled(reorder: bool = True) -> Callable[[Callable[..., Any]], Any]:
-    """Compile without the GIL. `reorder` lets sums run in vector lanes; values must be finite."""
+def compiled(reorder: bool = True, allocates: bool = True) -> Callable[[Callable[..., Any]], Any]:
+    """Compile without the GIL. `reorder` lets sums run in vector lanes; values must be finite.
+
+    A function that `allocates` no array, and returns none, can skip counting references to its
+    arguments. In short loops that counting costs more than the arithmetic.
+    """
     flags = set(ALWAYS_ALLOWED)
     if reorder:
         flags |= ALLOWED_TO_REORDER
     options: dict[str, Any] = {"nogil": True, "fastmath": flags, "error_model": "numpy"}
+    if not allocates:
+        options["_nrt"] = False
 
     def decorate(function: Callable[..., Any]) -> Any:
         # The setting is global, so it is put back for any other user of Numba.

@@ -35,7 +35,12 @@ def test_a_reply_costs_what_playing_it_costs():
 
 def test_a_cycle_is_named_and_claims_no_equilibrium(monkeypatch):
     game = game_of(data__slots=2, search__starts=1)
-    monkeypatch.setattr(game, "best_response", lambda i, x, *_: Reply(0.5 - x[i[0]], 1.0, 0.25))
+
+    def flip(player, profile, *space):
+        noise = 0.5 - profile.noise_kw[player[0]]
+        return Reply(noise, 1.0, 0.25, stratfed.Lie(noise))
+
+    monkeypatch.setattr(game, "best_response", flip)
     solution = stratfed.solve(game)
     assert (solution.equilibria, solution.runs[0].ending) == ([], "cycle")
     assert solution.least_regret.regret.tolist() == [0.25, 0.25]

@@ -125,7 +125,7 @@ def test_an_outlier_reading_stays_home_unless_asked_for(tmp_path, caplog, min_da
 
 
 def test_an_exception_carries_no_reading(tmp_path, caplog, monkeypatch):
-    def label(home, models):
+    def label(home, models, lie):
         raise ValueError(home.meter.load_kw.max())
 
     monkeypatch.setattr(Home, "codes", label)

@@ -14,11 +14,13 @@ from stratfed.game.dynamics import Progress, silent
 from stratfed.game.equilibrium import find_equilibria
 from stratfed.game.evaluator import realised_peak
 from stratfed.game.game import Game
+from stratfed.game.street import street_of_run
 from stratfed.home.home import Home
+from stratfed.home.lie import Lie
 from stratfed.meters.calendar import calendar_on
 from stratfed.protocol.job import Federated
 from stratfed.report.folder import ResultFolder
-from stratfed.scenario import Scenario
+from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.stages import users_stages
 
 if TYPE_CHECKING:
@@ -41,9 +43,9 @@ class RunResult(Result):
 
     command = "run"
 
-    def __init__(self, scenario: Scenario, homes: list[Home] | None, federated: Federated) -> None:
+    def __init__(self, scenario: Scenario, game: Game | None, federated: Federated) -> None:
         self.scenario = scenario
-        self.homes = homes
+        self.game = game
         self.federated = federated
         summary = federated.summary
         self.ids = [home["id"] for home in summary["homes"]]
@@ -71,14 +73,15 @@ class RunResult(Result):
         """See `Result.write`."""
         from stratfed.report.run import write_run
 
-        lines = write_run(folder, self.scenario, self.homes, self.federated)
-        folder.finish(self.scenario, [home.meter for home in self.homes or []], self.as_json())
+        lines = write_run(folder, self.scenario, self.game, self.federated)
+        meters = [home.meter for home in self.game.homes] if self.game else None
+        folder.finish(self.scenario, meters, self.as_json())
         return lines
 
 
 def run(
     game: Game,
-    noise: ArrayLike | None = None,
+    noise: ArrayLike | Lie | None = None,
     *,
     engine: Engine = simulate,
     progress: Progress = silent,
@@ -87,7 +90,8 @@ def run(
 
     Args:
         game: The game. Its own stages travel to Flower's processes.
-        noise: Every home's noise mean in kW, shaped `game.noise_shape`. Omitted: `noise.mean_kw`.
+        noise: Every home's noise mean in kW, shaped `game.noise_shape`; or a `Lie`. Omitted:
+            `noise.mean_kw`.
         engine: What runs it. Omitted: Flower's simulation engine.
         progress: Is called with a few words now and then.
 
@@ -95,17 +99,33 @@ def run(
         InputError: A stage's object cannot travel to another process. Nothing was started.
         RunError: The federation started, and failed.
     """
+    profile = game.profile_of(game.scenario_noise if noise is None else noise)
     if noise is not None:
-        game = game.changed({"noise.mean_kw": game.profile_of(noise).noise_kw})
+        game = game.changed({"noise.mean_kw": profile.noise_kw})
+        for place, home in enumerate(game.homes):
+            home.lie = profile[place]
+    if game.scenario.federation.learning_rounds and not profile.is_in_reports_alone:
+        raise InputError(
+            "federation.learning_rounds: live learning starts from lies in reports alone."
+        )
     if users_stages(game.scenario):
-        game.play(game.scenario_noise)  # an exception comes whole here, and never out of a node
+        game.play(profile)  # an exception comes whole here, and never out of a node
     federated = engine(game.scenario, game.homes)
 
     summary = dict(federated.summary)
-    summary["realised_peak_kw"] = _realised_peak(game, federated)
+    if not profile.is_in_reports_alone:
+        summary["lies"] = profile.as_json()
+    if game.scenario.cars:
+        street = street_of_run(game.homes, federated)
+        totals_kw = street.load_kw + federated.feeder_charging_kw
+        summary["realised_peak_kw"] = float(np.mean([street.mean_peak(kw) for kw in totals_kw]))
+        summary |= street.highest(totals_kw.mean(axis=0)).as_json()
+        summary["sessions"] = game.rolling.sessions_as_json()
+    else:
+        summary["realised_peak_kw"] = _realised_peak(game, federated)
     if "learning" in summary and not summary["left_out"]:
         summary["learning"]["solved"] = _solved(game, progress)
-    return RunResult(game.scenario, game.homes, replace(federated, summary=summary))
+    return RunResult(game.scenario, game, replace(federated, summary=summary))
 
 
 def _realised_peak(game: Game, federated: Federated) -> float:

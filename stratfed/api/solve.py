@@ -64,6 +64,8 @@ class SolveResult(Solution, Result):
             "tolerance": self.game.training.tolerance.tolist(),
             "days_played": len(self.game.calendar.dates),
         }
+        if self.game.scenario.cars:
+            result["sessions"] = self.game.rolling.sessions_as_json()
         if self.flower_difference is not None:
             result["flower_difference"] = self.flower_difference
         return result
@@ -98,7 +100,7 @@ def _difference_on_flower(game: Game, profile: Profile) -> float:
 
     with_every_home = game.changed({"federation.learning_rounds": 0, "federation.quorum": None})
     try:
-        replayed = run(with_every_home, profile.noise_kw)
+        replayed = run(with_every_home, profile.lies)
     except RunError as error:
         raise RunError(
             f"{error} To solve without the replay on Flower, add --no-confirm."

@@ -41,6 +41,10 @@ class Aggregator(ABC):
             raise RunError("Leave-one-out needs two homes, and one is left.")
         return self.leave_one_out(reports, weights)
 
+    def at_each_refit(self, reports: Floats, weights: Floats) -> Floats:
+        """(draws, refits, rows, slots), from reports (draws, refits, homes, rows, slots)."""
+        return np.stack([self.aggregate(refits, weights) for refits in reports])
+
     def later_round(self, reports: Floats, weights: Floats, shares: Floats) -> Floats:
         """As the first round, unless a variant has a use for the shares."""
         return self.aggregate(reports, weights)

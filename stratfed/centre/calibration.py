@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel
 
-from stratfed.arrays import Floats
+from stratfed.arrays import Dates, Floats
 from stratfed.meters import Meter, load_meters
 from stratfed.meters.calendar import Calendar, played_days
 from stratfed.scenario import InputError, Scenario
@@ -48,9 +48,22 @@ class Feeder(BaseModel):
                 raise InputError("centre.substation has none of the homes' training days.")
             training = Calendar(training.dates[is_metered], training.rows[:, is_metered])
             load_kw = load_kw[np.isin(self.dates, days)]
-        generator = np.random.default_rng([scenario.seed, *METERING_STREAM])
-        error = scenario.centre.metering_error * generator.standard_normal(load_kw.shape[1])
-        return Calibration(training, load_kw.mean(axis=0) * (1 + error))
+        return Calibration(training, load_kw.mean(axis=0) * _misreading(scenario))
+
+    def days_in(self, dates: Dates, scenario: Scenario) -> Meter:
+        """For rolling operation: those of `dates` that were metered, with the metering error."""
+        metered = np.array(self.dates, "M8[D]")
+        is_inside = np.isin(metered, dates)
+        if not is_inside.any():
+            raise InputError(f"centre.substation has no day from {dates[0]} to {dates[-1]}.")
+        load_kw = np.array(self.load_kw)[is_inside] * _misreading(scenario)
+        return Meter("feeder", metered[is_inside], load_kw)
+
+
+def _misreading(scenario: Scenario) -> Floats:
+    """(slots,): what the substation's meter reads, over the truth."""
+    generator = np.random.default_rng([scenario.seed, *METERING_STREAM])
+    return 1 + scenario.centre.metering_error * generator.standard_normal(scenario.data.slots)
 
 
 def feeder_of(scenario: Scenario, meters: list[Meter]) -> Feeder | None:
@@ -67,7 +80,10 @@ def feeder_of(scenario: Scenario, meters: list[Meter]) -> Feeder | None:
         raise InputError("centre.calibrate needs a file here. Set centre.substation.path.")
     dates_of = {meter.id: meter.dates for meter in meters}
     training = played_days(dates_of, scenario.data.held_out, held_out=False)
-    return Feeder(load_kw=[training.total(meters).mean(axis=0).tolist()])
+    total_kw = training.total(meters)
+    if scenario.cars:
+        return Feeder(load_kw=total_kw.tolist(), dates=training.dates.astype(np.int64).tolist())
+    return Feeder(load_kw=[total_kw.mean(axis=0).tolist()])
 
 
 def _from_file(data: Data) -> Feeder:

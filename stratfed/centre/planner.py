@@ -6,8 +6,9 @@ import numpy as np
 
 from stratfed.arrays import Floats
 from stratfed.centre.calibration import Calibration, Feeder
+from stratfed.charging.billing import Billing, Ledger
 from stratfed.charging.schedule import Plan, Scheduler
-from stratfed.home.statements import Claim
+from stratfed.home.statements import Claim, DayCodes
 from stratfed.meters.calendar import Calendar, played_days
 from stratfed.models.interface import Codes, model_of
 from stratfed.scenario import Scenario
@@ -32,25 +33,54 @@ class Planner:
         self.model = model_of(scenario)
         self.calendar = played_days(dates_of, scenario.data.held_out, held_out)
         played = zip(claims.values(), self.calendar.rows, strict=True)
-        terms = [claim.terms.on(days) for claim, days in played]
-        self.scheduler = Scheduler(scenario.centre, alpha, terms, self.calendar.present)
+        self.terms = [claim.terms.on(days) for claim, days in played]
+        self.scheduler = Scheduler(scenario.centre, alpha, self.terms, self.calendar.present)
         self.calibration: Calibration | None = None
         if feeder:
             training_days = played_days(dates_of, scenario.data.held_out, held_out=False)
             self.calibration = feeder.on(training_days, scenario)
 
-    def plans(self, models: Floats, codes: list[Codes]) -> Iterator[Plan]:
-        """A plan for each of `models`. `codes` holds each home's (models, own days, numbers)."""
+    def plans(self, models: Floats, codes: list[DayCodes]) -> Iterator[Plan]:
+        """A plan for each of `models`, from each home's codes."""
+        is_one_story = all(own.past is own.scheduled for own in codes)
         for number in range(len(models)):
-            own_days_kw = [
-                self.model.decode(models_for(home, models)[number], own[number])
-                for home, own in enumerate(codes)
-            ]
+            own_days_kw = self._decoded(models, number, [own.scheduled for own in codes])
             estimates_kw = _on_days(self.calendar, own_days_kw)
             if self.calibration:
+                if not is_one_story:
+                    own_days_kw = self._decoded(models, number, [own.past for own in codes])
                 total_kw = _on_days(self.calibration.days, own_days_kw).sum(axis=0)
                 estimates_kw += self.calendar.shared_out(self.calibration.shift_kw(total_kw))
             yield self.scheduler.plan(estimates_kw)
+
+    def daily_bills(self, billing: Billing, scheduled_kw: Floats, drawn_kw: Floats) -> Floats:
+        """(homes, days), NaN where a home is absent; from charging (homes, days, slots)."""
+        present = self.calendar.present
+        home, day = np.nonzero(present)
+        slots = scheduled_kw.shape[-1]
+        hours = 24 / slots
+        price = np.stack([np.broadcast_to(own.weights, drawn_kw.shape[1:]) for own in self.terms])
+        ledger = Ledger(
+            hours=hours,
+            home=home,
+            claimed_kwh=hours * np.array([own.need for own in self.terms])[home],
+            edges=slots * np.arange(len(home) + 1),
+            step=(slots * day[:, None] + np.arange(slots)).ravel(),
+            price=price[present].ravel() / hours,
+            offered_kw=np.array([own.limit_kw for own in self.terms])[home].ravel(),
+            scheduled_kw=scheduled_kw[present].ravel(),
+            drawn_kw=drawn_kw[present].ravel(),
+        )
+        bills = np.full(present.shape, np.nan)
+        bills[present] = billing(ledger)
+        return bills
+
+    def _decoded(self, models: Floats, number: int, codes: list[Codes]) -> list[Floats]:
+        """Each home's estimated days, (own days, slots), under one of the models."""
+        return [
+            self.model.decode(models_for(home, models)[number], own[number])
+            for home, own in enumerate(codes)
+        ]
 
 
 def models_for(home: int, models: Floats) -> Floats:

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from stratfed.arrays import Dates, Floats
+from stratfed.meters.calendar import played_days
 from stratfed.meters.meter import Meter
+from stratfed.meters.period import period_of
 from stratfed.meters.slots import MINUTES, minutes_in, to_slots
+from stratfed.meters.source import MeterSource
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.per_home import per_home
 from stratfed.scenario.tariff import Period, PriceFile, TimeOfUse, Weekday
@@ -26,29 +29,34 @@ PAPER_RANGE = 0.3
 
 
 class Prices(NamedTuple):
-    """One tariff's money per kWh."""
+    """One tariff's money per kWh, on any date."""
 
     per_kwh: Floats
-    """(1 or days, slots)."""
+    """(days, slots), from a file; or (12, 7, slots), by month from January and day from Monday."""
     dates: Dates | None = None
-    """Of those days. None: the one row holds for every day."""
+    """Of a file's days."""
+
+    def on(self, dates: Dates) -> Floats:
+        """(dates, slots). A date that a file lacks takes the last prices before it."""
+        if self.dates is not None:
+            latest = np.searchsorted(self.dates, dates, side="right") - 1
+            return self.per_kwh[np.maximum(latest, 0)]
+        month = dates.astype("M8[M]").astype(int) % 12
+        weekday = (dates.astype(int) + THURSDAY) % 7
+        return self.per_kwh[month, weekday]
+
+    def compactly_on(self, dates: Dates) -> Floats:
+        """As `on`, but (1, slots) for a tariff that is the same every day."""
+        is_every_day_alike = self.dates is None and (self.per_kwh == self.per_kwh[0, 0]).all()
+        return self.on(dates[:1] if is_every_day_alike else dates)
 
 
-class PricedDays(NamedTuple):
-    """A home's days that have prices."""
-
-    meter: Meter
-    price: Floats
-    """Money per kWh, (1 or days, slots)."""
-
-
-def priced(scenario: Scenario, meters: list[Meter]) -> list[PricedDays]:
-    """Each home's days and prices. A tariff that homes share is worked out once."""
+def prices_of(scenario: Scenario, meters: list[Meter], source: MeterSource) -> list[Prices]:
+    """Each home's. A tariff that homes share is worked out once."""
     tariffs = per_home(scenario, "clients.price", len(meters))
     distinct = {repr(tariff): tariff for tariff in tariffs}
-    slots = scenario.data.slots
-    prices = {text: _prices(tariff, meters, slots) for text, tariff in distinct.items()}
-    return [_priced(m, prices[repr(tariff)]) for m, tariff in zip(meters, tariffs, strict=True)]
+    prices = {text: _prices(own, scenario, meters, source) for text, own in distinct.items()}
+    return [prices[repr(tariff)] for tariff in tariffs]
 
 
 def scaled_to_unit(day: Floats) -> Floats:
@@ -57,45 +65,34 @@ def scaled_to_unit(day: Floats) -> Floats:
     return (day - day.min()) / span if span else np.full_like(day, 0.5)
 
 
-def _priced(meter: Meter, prices: Prices) -> PricedDays:
-    if prices.dates is None:
-        return PricedDays(meter, prices.per_kwh)
-    meter = _on_days(meter, prices.dates)
-    if len(prices.dates) == len(meter.dates):  # homes then share one array
-        return PricedDays(meter, prices.per_kwh)
-    return PricedDays(meter, prices.per_kwh[np.isin(prices.dates, meter.dates)])
-
-
-def _prices(tariff: Any, meters: list[Meter], slots: int) -> Prices:
+def _prices(tariff: Any, scenario: Scenario, meters: list[Meter], source: MeterSource) -> Prices:
+    slots = scenario.data.slots
     if isinstance(tariff, PriceFile):
         from stratfed.meters.files.prices import read_prices
 
-        dates, per_kwh = read_prices(tariff, slots)
+        dates, per_kwh = source.read_once(f"{tariff!r} {slots}", lambda: read_prices(tariff, slots))
         return Prices(per_kwh, dates)
-    if tariff == "paper":
-        mean_day = np.mean([meter.load_kw.mean(axis=0) for meter in meters], axis=0)
-        return Prices(PAPER_DEAREST - PAPER_RANGE * scaled_to_unit(mean_day)[None])
     if tariff == "time-of-use":
-        return _time_of_use(EVERY_DAY_ALIKE, meters, slots)
+        tariff = EVERY_DAY_ALIKE
     if isinstance(tariff, TimeOfUse):
-        return _time_of_use(tariff, meters, slots)
-    if isinstance(tariff, list) and len(tariff) != slots:
+        return Prices(_by_month_and_weekday(tariff, slots))
+    if tariff == "paper":
+        tariff = PAPER_DEAREST - PAPER_RANGE * scaled_to_unit(_mean_day_kw(scenario, meters))
+    elif isinstance(tariff, list) and len(tariff) != slots:
         raise InputError(
             f"clients.price has {len(tariff)} prices, but data.slots is {slots}. "
             "Give one price per slot."
         )
-    return Prices(np.full((1, slots), tariff, dtype=float))
+    return Prices(np.full((12, 7, slots), tariff, dtype=float))
 
 
-def _time_of_use(tariff: TimeOfUse, meters: list[Meter], slots: int) -> Prices:
-    table = _by_month_and_weekday(tariff, slots)
-    any_day = table[0, 0]
-    if (table == any_day).all():
-        return Prices(any_day[None])
-    dates = np.unique(np.concatenate([meter.dates for meter in meters]))
-    month = dates.astype("M8[M]").astype(int) % 12
-    weekday = (dates.astype(int) + THURSDAY) % 7
-    return Prices(table[month, weekday], dates)
+def _mean_day_kw(scenario: Scenario, meters: list[Meter]) -> Floats:
+    """(slots,), over homes. In rolling operation, prices may be set from training days alone."""
+    if not scenario.cars:
+        return np.mean([meter.load_kw.mean(axis=0) for meter in meters], axis=0)
+    period = period_of(played_days({meter.id: meter.dates for meter in meters}).dates)
+    until = period.first + period.refits[0]
+    return np.concatenate([meter.load_kw[meter.dates < until] for meter in meters]).mean(axis=0)
 
 
 def _by_month_and_weekday(tariff: TimeOfUse, slots: int) -> Floats:
@@ -109,8 +106,11 @@ def _by_month_and_weekday(tariff: TimeOfUse, slots: int) -> Floats:
     return to_slots(by_minute, slots).round(12)
 
 
-def _on_days(meter: Meter, dates: Dates) -> Meter:
-    kept = np.isin(meter.dates, dates)
+def on_priced_days(meter: Meter, prices: Prices) -> Meter:
+    """The meter without the days that a price file lacks."""
+    if prices.dates is None:
+        return meter
+    kept = np.isin(meter.dates, prices.dates)
     if kept.all():
         return meter
     if not kept.any():

@@ -37,17 +37,22 @@ class Terms:
         return replace(self, weights=np.zeros_like(self.weights[:1]), norm=1.0, delta=0)
 
 
+def most_power_kw(scenario: Scenario) -> Floats:
+    """(slots,): what one home's charger could draw in its window; infinite without a limit."""
+    clients = scenario.clients.model_dump()
+    share_plugged_in = to_slots(minutes_in(clients["window"]).astype(float), scenario.data.slots)
+    if clients["charger_kw"] is None:
+        return np.where(share_plugged_in > 0, np.inf, 0.0)
+    return clients["charger_kw"] * share_plugged_in
+
+
 def terms_of(scenario: Scenario, home_id: str, price: Floats) -> Terms:
     """From a scenario that is narrowed to this home, and its money per kWh (1 or days, slots)."""
     clients = scenario.clients.model_dump()
     slots = scenario.data.slots
     hours = 24 / slots
-    need = clients["energy_kwh"] / hours
-    share_plugged_in = to_slots(minutes_in(clients["window"]).astype(float), slots)
-    if clients["charger_kw"] is None:
-        limit_kw = np.where(share_plugged_in > 0, need, 0.0)
-    else:
-        limit_kw = clients["charger_kw"] * share_plugged_in
+    need = 0.0 if scenario.cars else clients["energy_kwh"] / hours  # with cars, sessions have needs
+    limit_kw = most_power_kw(scenario)
     if limit_kw.sum() < need * (1 - ROUNDING):
         raise InputError(
             f"clients.energy_kwh is {need * hours:g} for home {home_id!r}, but its charger gives "

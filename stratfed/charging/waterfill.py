@@ -57,7 +57,7 @@ def fill_within(base: Floats, need: float, limits: Floats) -> Floats:
     return charging
 
 
-@compiled()
+@compiled(allocates=False)
 def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> None:
     """Write charging = width * max(level - floor, 0), at the level where it sums to `need`.
 
@@ -88,7 +88,7 @@ def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> No
         charging[slot] = width[slot] * max(level - floor[slot], 0.0) if need > 0 else 0.0
 
 
-@compiled()
+@compiled(allocates=False)
 def fill_between(
     base: Floats, width: Floats, need: float, charging: Floats, work: Workspace
 ) -> None:
@@ -121,7 +121,7 @@ def fill_between(
         charging[slot] = least + charging[slot] if open_width[slot] > 0 else most
 
 
-@compiled(reorder=False)
+@compiled(reorder=False, allocates=False)
 def _close_overflowing(poured: Floats, low: Floats, high: Floats, open_width: Floats) -> float:
     """Close each slot where more was poured than fits above `low`. Return what those slots hold."""
     taken = 0.0

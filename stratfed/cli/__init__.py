@@ -7,7 +7,7 @@ import typer
 import typer.core
 
 from stratfed.cli import deploy
-from stratfed.cli.options import Address, AsJson, Data, Learn, Out, Settings, Source, Workers
+from stratfed.cli.options import Address, AsJson, At, Data, Learn, Out, Settings, Source, Workers
 from stratfed.cli.terminal import Terminal
 
 # Even for plain help Typer would import Rich, which doubles the time, and garble the text.
@@ -54,6 +54,22 @@ def run(
         from stratfed.engines.simulation import simulate
 
         run(terminal.scenario(scenario, data, settings, learn), out, simulate, terminal)
+
+
+@app.command()
+def plan(
+    scenario: Source = "default",
+    at: At = None,
+    data: Data = None,
+    out: Out = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Schedule the cars that are plugged in now, as CSV and as OCPP charging profiles."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.plan import plan
+
+        plan(terminal.scenario(scenario, data, settings), at, out, terminal)
 
 
 @app.command()
@@ -106,12 +122,12 @@ def defend(
 
 @app.command()
 def inspect(
-    path: Annotated[Path, typer.Argument(help="A meter file, a folder, a zip or a scenario.")],
+    path: Annotated[Path, typer.Argument(help="A file, a folder, a zip or a scenario.")],
     out: Out = None,
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what was read from meter files, and what was left out."""
+    """Show what was read from meter or session files, and what was left out."""
     with Terminal(as_json) as terminal:
         from stratfed.cli.inspect import inspect
 

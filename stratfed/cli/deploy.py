@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from stratfed.cli.options import AsJson, Data, Learn, Out, Settings, Source
+from stratfed.cli.options import AsJson, At, Data, Learn, Out, Settings, Source
 from stratfed.cli.terminal import Terminal
 
 app = Typer(help="Run the federation as separate processes.", no_args_is_help=True)
@@ -46,7 +46,7 @@ def init(
     """Write the centre's folder, an invitation, and the homes' folders."""
     with Terminal(as_json) as terminal:
         from stratfed.engines.deploy.folders import write_deployment
-        from stratfed.home.home import load_homes
+        from stratfed.home.building import load_homes
 
         loaded = terminal.scenario(scenario, data, settings, learn)
         members = load_homes(loaded) if homes else []
@@ -123,6 +123,15 @@ def submit(folder: Centre, settings: Settings = None, as_json: AsJson = False) -
 
 
 @app.command()
+def plan(folder: Centre, at: At = None, settings: Settings = None, as_json: AsJson = False) -> None:
+    """Schedule the cars that are plugged in. Each home gets its own schedule, in its own folder."""
+    with Terminal(as_json) as terminal:
+        from stratfed.cli.plan import plan_deployed
+
+        plan_deployed(folder, terminal.centre_scenario(folder, settings), at, terminal)
+
+
+@app.command()
 def fetch(
     folder: Centre,
     run: Annotated[str | None, Argument(help="The run's name. Omitted: the latest.")] = None,
@@ -134,7 +143,10 @@ def fetch(
         from stratfed.api.run import RunResult
         from stratfed.engines.deploy.runs import fetch
         from stratfed.report.folder import ResultFolder
+        from stratfed.scenario import InputError
 
         with ResultFolder(out, "run") as results:
             scenario, federated = fetch(folder, run)
+            if "now" in federated.summary.get("period", {}):
+                raise InputError("That run is a plan. Its schedules are in the homes' folders.")
             terminal.report(RunResult(scenario, None, federated), results)

@@ -19,3 +19,4 @@ Workers = Annotated[
 ]
 Learn = Annotated[bool, Option("--learn", help="Let homes adjust their noise from their bills.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
+At = Annotated[str | None, Option(metavar="TIME", help="Such as 2027-01-04T18:30. Omitted: now.")]

@@ -30,7 +30,7 @@ def try_remedies(
         for number in reversed(range(len(remedies))):  # the slowest come last in the list
             tasks[scratch / f"{number}-alone"] = Task(scenarios[number], together=False)
             tasks[scratch / f"{number}-together"] = Task(scenarios[number], together=True)
-        work = PROFILES_PER_REMEDY * len(remedies) * paper.work
+        work = PROFILES_PER_REMEDY * len(remedies) * paper.rules.work
         run_tasks(adapt, inputs, tasks, cluster, work, progress)
 
         trials = []

@@ -148,16 +148,6 @@ def wait_for(
         time.sleep(POLL_S)
 
 
-def store(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all, even if the machine stops midway."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
-
-
 def free_port() -> int:
     """A loopback port that nothing listens on just now."""
     with socket.create_server(("127.0.0.1", 0)) as probe:  # port 0 lets the system choose

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import ray
 
-from stratfed.engines.processes import store
+from stratfed.atomic import store
 from stratfed.engines.tasks import Function, Order
 from stratfed.scenario import InputError, RunError
 from stratfed.scenario.errors import safe_summary

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pyarrow import parquet
 
-from stratfed.engines.processes import store
+from stratfed.atomic import store
 from stratfed.engines.tasks import Cluster, run_tasks
 from stratfed.scenario import InputError
 from stratfed.studies.sweep.table import FORMAT, Tabulator

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from stratfed.engines.processes import Process, private_environment, scratch_folder, store, wait_for
+from stratfed.atomic import store
+from stratfed.engines.processes import Process, private_environment, scratch_folder, wait_for
 from stratfed.game.batches import all_cores
 from stratfed.scenario import InputError, RunError
 

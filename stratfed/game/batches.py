@@ -2,11 +2,11 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numba import config
@@ -74,9 +74,16 @@ class Batches:
 
         edges = np.arange(count + 1) * len(profiles) // count
         batches = [profiles[start:stop] for start, stop in pairwise(edges)]
-        if threads == 1:
-            return [function(batch) for batch in batches]
-        return list(_pool(threads, os.getpid()).map(function, batches))
+        return in_threads(function, batches, threads)
+
+
+def in_threads(
+    function: Callable[[Any], Result], items: Sequence[Any], threads: int
+) -> list[Result]:
+    """`function` of each item, in order. Compiled loops release Python's lock, so they overlap."""
+    if threads == 1 or len(items) == 1:
+        return [function(item) for item in items]
+    return list(_pool(threads, os.getpid()).map(function, items))
 
 
 @cache

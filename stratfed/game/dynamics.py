@@ -6,6 +6,7 @@ A run that stops getting closer is given up, with the regrets of the profile tha
 
 import hashlib
 import math
+import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,7 @@ import numpy as np
 from stratfed.arrays import Floats
 from stratfed.centre.turns import Turns
 from stratfed.game.game import Game
+from stratfed.home.lie import Lie
 from stratfed.home.space import Space
 from stratfed.scenario.players import Player
 
@@ -46,23 +48,23 @@ class Run:
 
     ending: Ending
     rounds: int
-    noise_kw: Floats
+    lies: Lie
     """The profile."""
     regret: Floats
     """(homes,), per day: a coalition's members share its mean; honest homes have none."""
 
 
 class BestResponseDynamics:
-    """One run from the profile `start`. `noise` is the profile as it stands."""
+    """One run from the profile `start`. `lies` is the profile as it stands."""
 
     def __init__(
-        self, game: Game, players: list[Player], start: Floats, progress: Progress = silent
+        self, game: Game, players: list[Player], start: Lie, progress: Progress = silent
     ) -> None:
         self.game = game
         self.players = players
         self.progress = progress
-        self.noise = start.copy()
-        self.regret = np.zeros(len(start))
+        self.lies = game.profile_of(start).copy()
+        self.regret = np.zeros(len(game.ids))
         self.rounds = 0
 
     def run(self) -> Run:
@@ -89,8 +91,8 @@ class BestResponseDynamics:
             self._reply_by_group([[player] for player in players], starts_only=True)
         elif self.game.shared_interest:
             everyone = [home for player in players for home in player]
-            self.noise[everyone] = self.noise[everyone[0]]
-            adopt_reply(self.game, everyone, self.noise)
+            self.lies[everyone] = self.lies[everyone[0]]
+            adopt_reply(self.game, everyone, self.lies)
         else:
             groups = self._groups_of_like_players()
             self._reply_by_group(groups, starts_only=True)
@@ -112,13 +114,13 @@ class BestResponseDynamics:
                 self.rounds += 1
             self.progress(f"round {self.rounds}, player {turns.player + 1} of {turns.players}")
             player = self.players[turns.player]
-            reply = self.game.best_response(player, self.noise)
+            reply = self.game.best_response(player, self.lies)
             self.regret[player] = reply.gain
             gain = reply.gain / self.game.tolerance_of(player)
             history.add_gain(gain)
             moved = gain > least_gain
             if moved:
-                self.noise[player] = reply.noise
+                self.lies[player] = reply.lie
                 moves += 1
             if moves > most_moves:
                 return "unsettled"
@@ -126,7 +128,7 @@ class BestResponseDynamics:
 
             is_round_over = turns.player == 0
             if is_round_over and not turns.all_are_content:
-                ending = history.end_round(self.noise)
+                ending = history.end_round(self.lies)
                 if ending:
                     return ending
                 if least_gain > 1 and history.rounds > 1:
@@ -147,10 +149,8 @@ class BestResponseDynamics:
         for group in groups:
             leader = group[0]
             space = self.game.space(leader)
-            if adopt_reply(
-                self.game, leader, self.noise, space.coarse(0) if starts_only else space
-            ):
-                self.noise[np.concatenate(group)] = self.noise[leader[0]]
+            if adopt_reply(self.game, leader, self.lies, space.coarse(0) if starts_only else space):
+                self.lies[np.concatenate(group)] = self.lies[leader[0]]
 
     def _groups_of_like_players(self) -> list[list[Player]]:
         """Players are alike if they have as many homes, and the same prices."""
@@ -170,7 +170,7 @@ class BestResponseDynamics:
             self.regret[player[0]] <= self.game.tolerance_of(player) for player in self.players
         )
         ending = "equilibrium" if is_equilibrium else otherwise
-        return Run(ending, self.rounds, self.noise.copy(), self.regret.copy())
+        return Run(ending, self.rounds, self.lies.copy(), self.regret.copy())
 
 
 class _History:
@@ -187,10 +187,10 @@ class _History:
     def add_gain(self, gain: float) -> None:
         self.largest_gain = max(self.largest_gain, gain)
 
-    def end_round(self, noise: Floats) -> Ending | None:
+    def end_round(self, lies: Lie) -> Ending | None:
         """Why to stop after this round, if there is a reason."""
         self.rounds += 1
-        profile = hashlib.sha256(noise.round(12).tobytes()).digest()
+        profile = hashlib.sha256(pickle.dumps(lies.mapped(_rounded))).digest()
         if profile in self.profiles_seen:
             return "cycle"
         self.profiles_seen.add(profile)
@@ -203,10 +203,15 @@ class _History:
         return "unsettled" if self.rounds >= last_round else None
 
 
-def adopt_reply(game: Game, player: Player, noise: Floats, space: Space | None = None) -> bool:
-    """Write the player's best response into the profile `noise` if its gain counts; say if so."""
-    reply = game.best_response(player, noise, space)
+def _rounded(values: Floats) -> bytes:
+    """Without the last digits, in which a profile that comes round again may differ."""
+    return values.astype(float).round(12).tobytes()
+
+
+def adopt_reply(game: Game, player: Player, lies: Lie, space: Space | None = None) -> bool:
+    """Write the player's best response into the profile `lies` if its gain counts; say if so."""
+    reply = game.best_response(player, lies, space)
     counts = bool(reply.gain > game.tolerance_of(player))
     if counts:
-        noise[player] = reply.noise
+        lies[player] = reply.lie
     return counts

@@ -10,7 +10,8 @@ from stratfed.arrays import Flags, Floats
 from stratfed.game.dynamics import MANY_PLAYERS, BestResponseDynamics, Progress, Run, silent
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
-from stratfed.scenario.players import Player, players_of
+from stratfed.home.lie import Lie
+from stratfed.scenario.players import Player
 
 SAME_PEAK = 1e-3
 """Peaks within this share of each other are equal."""
@@ -21,8 +22,8 @@ USUAL_STARTS = 4
 class Profile:
     """A profile that a search ended on, with what is known of its regrets."""
 
-    noise_kw: Floats
-    """Every home's noise mean."""
+    lies: Lie
+    """Every home's lies."""
     outcome: Outcome
     """On held-out days, if any. Regrets are on the days that the lies were fitted to."""
     regret: Floats
@@ -32,10 +33,18 @@ class Profile:
     proven: Flags
     """(homes,): the regret found is within the tolerance of that bound, so no more was missed."""
 
+    @property
+    def noise_kw(self) -> Floats:
+        """Every home's noise mean."""
+        return self.lies.noise_kw
+
     def as_json(self, ids: list[str]) -> dict[str, Any]:
         """As result.json holds it."""
+        lies = self.lies.as_json()
+        if self.lies.is_in_reports_alone:
+            lies = {"noise_kw": lies["noise_kw"]}
         return self.outcome.as_json(ids) | {
-            "noise_kw": self.noise_kw.tolist(),
+            **lies,
             "regret": self.regret.tolist(),
             "regret_bound": [None if np.isnan(b) else b for b in self.regret_bound.tolist()],
             "proven": self.proven.tolist(),
@@ -65,11 +74,14 @@ class Solution:
 
 def find_equilibria(game: Game, progress: Progress = silent) -> Solution:
     """Run best-response dynamics from each start, on the training days."""
-    players = players_of(game.scenario, game.ids)
+    players = game.players
     runs = []
     for number, start in enumerate(_starts(game.training, players), 1):
         dynamics = BestResponseDynamics(
-            game.training, start.order, start.noise_kw, _prefixed(f"Start {number}, ", progress)
+            game.training,
+            start.order,
+            Lie(start.noise_kw),
+            _prefixed(f"Start {number}, ", progress),
         )
         runs.append(dynamics.run())
 
@@ -101,9 +113,10 @@ class _Start(NamedTuple):
 def _starts(game: Game, players: list[Player]) -> Iterator[_Start]:
     """Truth; everyone's first threshold lie; then random corners. After truth, in random order."""
     yield _Start(np.zeros(game.noise_shape), players)
-    if not players:
+    if not players or "report" not in game.scenario.clients.lies:
         return
-    usual = USUAL_STARTS if len(game.ids) <= MANY_PLAYERS else 1
+    is_quick = len(game.ids) <= MANY_PLAYERS and not game.scenario.cars
+    usual = USUAL_STARTS if is_quick else 1
     generator = np.random.default_rng(game.scenario.seed)
     for number in range(1, game.scenario.search.starts or usual):
         noise_kw = np.zeros(game.noise_shape)
@@ -117,13 +130,13 @@ def _starts(game: Game, players: list[Player]) -> Iterator[_Start]:
 
 def _profile(game: Game, players: list[Player], run: Run) -> Profile:
     training = game.training
-    bound = np.maximum(training.play(run.noise_kw).cost - training.least_cost, 0)
+    bound = np.maximum(training.play(run.lies).cost - training.least_cost, 0)
     tolerance = training.tolerance.copy()
     for player in players:
         bound[player] = np.maximum(bound[player].mean(), run.regret[player])
         tolerance[player] = training.tolerance_of(player)
     proven = bound - run.regret <= tolerance
-    return Profile(run.noise_kw, game.play(run.noise_kw), run.regret, bound, proven)
+    return Profile(run.lies, game.play(run.lies), run.regret, bound, proven)
 
 
 def _alike(one: Outcome, other: Outcome, same_cost: Floats) -> bool:

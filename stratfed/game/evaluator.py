@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Dates, Floats, Ints
-from stratfed.centre.calibration import feeder_of
+from stratfed.centre.calibration import Feeder
 from stratfed.centre.planner import Planner, mean_model, models_for
+from stratfed.charging.billing import billing_of
 from stratfed.charging.schedule import Plan, Scheduler, mean_peak
 from stratfed.game.outcome import Detail, Outcome
 from stratfed.game.training import Trained
 from stratfed.home.home import Home
+from stratfed.home.lie import Lie
 from stratfed.scenario import Scenario
 from stratfed.scenario.schema import Centre
 
@@ -25,24 +27,36 @@ class Settled(NamedTuple):
     """One plan, measured on the truth."""
 
     charging_kw: Floats
-    """(homes, days, slots)."""
+    """(homes, days, slots), as drawn."""
     daily_cost: Floats
     """(homes, days); NaN where a home is absent."""
     outcome: Outcome
 
 
 class Evaluator:
-    """Where days are held out, it plays those if `held_out` is set, and else the training days."""
+    """Where days are held out, it plays those if `held_out` is set, and else the training days.
 
-    def __init__(self, scenario: Scenario, homes: list[Home], held_out: bool) -> None:
+    `lies` are the homes' lies other than their noise, which is in the models. Omitted: none.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        homes: list[Home],
+        feeder: Feeder | None,
+        held_out: bool,
+        lies: list[Lie] | None = None,
+    ) -> None:
+        self.lies = lies or [Lie()] * len(homes)
+        self.billing = None if scenario.centre.billing == "as-drawn" else billing_of(scenario)
         self.scenario = scenario
         self.homes = homes
         self.meters = [home.meter for home in homes]
         self.planner = Planner(
             scenario,
-            claims={home.id: home.claim() for home in homes},
+            claims={home.id: home.claim(lie) for home, lie in zip(homes, self.lies, strict=True)},
             alpha=np.array([home.scenario.centre.alpha for home in homes]),
-            feeder=feeder_of(scenario, self.meters),
+            feeder=feeder,
             held_out=held_out,
         )
         self.calendar = self.planner.calendar
@@ -83,10 +97,10 @@ class Evaluator:
             charging_kw += settled.charging_kw
             daily_cost += settled.daily_cost
             feeder_charging_kw.append(settled.charging_kw.sum(axis=0))
-            outcomes.append(settled.outcome.mapped(lambda array: array[None]))
+            outcomes.append(settled.outcome)
         charging_kw /= draws
         return Detail(
-            outcome=Outcome.joined(outcomes).mapped(lambda array: array.mean(axis=0)),
+            outcome=Outcome.mean_of(outcomes),
             reports=trained.reports.mean(axis=0),
             model=mean_model(trained.models),
             charging_kw=charging_kw,
@@ -96,17 +110,22 @@ class Evaluator:
 
     def settle(self, plan: Plan) -> Settled:
         """What a plan costs each home, and what it does to the feeder."""
+        drawn_kw = np.zeros_like(plan.charging_kw)
         daily_cost = np.full(self.calendar.present.shape, np.nan)
         for place, home in enumerate(self.homes):
             is_present = self.calendar.present[place]
-            own_kw = plan.charging_kw[place, is_present]
-            daily_cost[place, is_present] = home.daily_cost(self._dates_of(place), own_kw)
+            dates = self._dates_of(place)
+            own_kw = home.draw(self.lies[place], dates, plan.charging_kw[place, is_present])
+            drawn_kw[place, is_present] = own_kw
+            daily_cost[place, is_present] = home.daily_cost(dates, own_kw)
+        if self.billing:
+            daily_cost = self.planner.daily_bills(self.billing, plan.charging_kw, drawn_kw)
         outcome = Outcome(
             cost=np.nanmean(daily_cost, axis=1),
             believed_peak_kw=np.array(mean_peak(plan.believed_kw)),
-            realised_peak_kw=np.array(realised_peak(self.load_kw, plan.charging_kw.sum(axis=0))),
+            realised_peak_kw=np.array(realised_peak(self.load_kw, drawn_kw.sum(axis=0))),
         )
-        return Settled(plan.charging_kw, daily_cost, outcome)
+        return Settled(drawn_kw, daily_cost, outcome)
 
     def costs_without_charging(self) -> Floats:
         """(homes,): what each pays a day for its own load alone."""
@@ -119,7 +138,7 @@ class Evaluator:
         return costs
 
     def least_costs(self) -> Floats:
-        """(homes,): each one's cost a day if it scheduled itself; NaN for a user's own cost."""
+        """(homes,): each one's cost a day if it scheduled itself; NaN where no bound is known."""
         return np.array([self._least_cost(place) for place in range(len(self.homes))])
 
     def has_shared_interest(self) -> bool:
@@ -135,7 +154,10 @@ class Evaluator:
     def _each(self, models: Floats) -> Iterator[Settled]:
         if not len(models):
             return iter([])
-        codes = [home.codes(models_for(place, models)) for place, home in enumerate(self.homes)]
+        codes = [
+            home.codes(models_for(place, models), self.lies[place])
+            for place, home in enumerate(self.homes)
+        ]
         return map(self.settle, self.planner.plans(models, codes))
 
     def _dates_of(self, place: int) -> Dates:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats, Ints
-from stratfed.centre.aggregate import weights_of
 from stratfed.closed import Closed
-from stratfed.game import _fast
-from stratfed.game.batches import Batches
+from stratfed.game.daily import DailyRules
 from stratfed.game.evaluator import Evaluator
+from stratfed.game.families import best_in_families
 from stratfed.game.outcome import Detail, Outcome
-from stratfed.game.training import Training
-from stratfed.home.home import build_homes
+from stratfed.game.profiles import checked_lies, checked_noise
+from stratfed.game.rolling import RollingRules
+from stratfed.home.building import build_homes, give_cars
 from stratfed.home.lie import Lie
 from stratfed.home.search import Reply, best_reply, tolerance_of
 from stratfed.home.space import Space, space_of
@@ -24,17 +25,15 @@ from stratfed.meters.calendar import Calendar
 from stratfed.meters.source import MeterSource
 from stratfed.scenario import InputError, load_scenario
 from stratfed.scenario.loading import Source
-from stratfed.scenario.players import place_of
-
-SEARCH_BATCH = 96
-"""A search's trials are played at least this many at a time: one pass at 48 slots."""
+from stratfed.scenario.players import Player, place_of, players_of
 
 
 class Game(Closed):
     """Homes, a centre, and the stages between them.
 
     A *profile* is every home's noise mean in kW: an array of `noise_shape`, which is
-    (homes, slots), or (homes, rows, slots) under `noise.per_representative`.
+    (homes, slots), or (homes, rows, slots) under `noise.per_representative`. For other kinds of
+    lie, a profile is a `Lie`. With `[cars]`, playing a profile plays the whole period.
 
     Args:
         scenario: A `Scenario`, a TOML file, a bundled name, or a dict of tables.
@@ -66,20 +65,23 @@ class Game(Closed):
             self.source = MeterSource(data)
             self.scenario = self.source.noted_in(self.scenario)
         self.threads = threads
-        self.homes = build_homes(self.scenario, self.source.meters_for(self.scenario))
+        self.homes = build_homes(self.scenario, self.source.meters_for(self.scenario), self.source)
         self.ids = [home.id for home in self.homes]
-        self.weights = weights_of([len(home.training_kw) for home in self.homes])
         self.scenario_noise = np.stack([home.lie.noise_kw for home in self.homes])
         self.noise_shape = self.scenario_noise.shape
-        has_variance = any(home.has_variance for home in self.homes)
-        self.draws = self.scenario.noise.draws if has_variance else 1
         self._spaces: dict[tuple[int, ...], Space] = {}
 
-        self.evaluator = Evaluator(self.scenario, self.homes, held_out=True)
+        self.rules: DailyRules | RollingRules
+        if self.scenario.cars:
+            fleet = give_cars(self.scenario, self.homes, self.source)
+            self.rules = RollingRules(self.scenario, self.homes, fleet, threads)
+        else:
+            self.rules = DailyRules(self.scenario, self.homes, threads, held_out=True)
+        self.weights = self.rules.weights
         self.training: Game = self
         if self.scenario.data.held_out:
             twin = copy.copy(self)
-            twin.evaluator = Evaluator(self.scenario, self.homes, held_out=False)
+            twin.rules = DailyRules(self.scenario, self.homes, threads, held_out=False)
             twin.training = twin
             self.training = twin
 
@@ -89,55 +91,61 @@ class Game(Closed):
 
     def play(self, noise: ArrayLike | Lie) -> Outcome:
         """The outcome of a profile, or of a whole array of them, shaped (..., *noise_shape)."""
-        noise = self._checked(noise)
-        batch_shape = noise.shape[: -len(self.noise_shape)]
-
-        def play_some(profiles: Floats) -> Outcome:
-            outcomes = self._path.outcomes(self._training.train(profiles).models)
-            return outcomes.mapped(self._mean_over_draws)
-
-        batches = self._batches.map(play_some, noise.reshape(-1, *self.noise_shape))
-        outcomes = Outcome.joined(batches)
+        if isinstance(noise, Lie):
+            lies = checked_lies(noise, self.noise_shape)
+            batch_shape = lies.timer.shape[:-1]
+            flat = lies.mapped(lambda field: field.reshape(-1, *field.shape[len(batch_shape) :]))
+            outcomes = self.rules.play(flat)
+        else:
+            means = checked_noise(noise, self.noise_shape)
+            batch_shape = means.shape[: -len(self.noise_shape)]
+            outcomes = self.rules.play_noise(means.reshape(-1, *self.noise_shape))
         return outcomes.mapped(lambda array: array.reshape(batch_shape + array.shape[1:]))
 
     def detail(self, noise: ArrayLike | Lie) -> Detail:
-        """One profile with its reports, model, schedules and daily costs."""
-        profile = self.profile_of(noise).noise_kw
-        return self.evaluator.detail(self._training.train(profile[None]))
+        """One profile with its reports, model, charging and daily costs."""
+        return self.rules.detail(self.profile_of(noise))
 
     def best_response(
         self, home: int | str | Sequence[int], noise: ArrayLike | Lie, space: Space | None = None
     ) -> Reply:
-        """The cheapest noise mean found for a home, while the others keep to the profile `noise`.
+        """The cheapest lie found for a home, while the others keep to the profile `noise`.
+
+        It tries the kinds in `clients.lies`. In the paper's game, while homes lie in reports alone,
+        it searches every slot of the noise. Otherwise it searches a small family of each kind.
 
         Args:
-            home: A place or an id. Given several, they share the one mean of least mean cost.
+            home: A place or an id. Given several, they lie together for their least mean cost.
             noise: A profile, in kW.
-            space: Where to search. Omitted: as the scenario's `noise` and `search` tables say.
+            space: Where to search for noise. Omitted: as the `noise` and `search` tables say.
         """
-        profile = self.profile_of(noise).noise_kw
+        profile = self.profile_of(noise)
         movers = np.array([self._place(one) for one in np.atleast_1d(home).tolist()])
-        space = space or self.space(movers.tolist())
-        current = profile[movers[0]]
-        models_of = _fast.deviations(self._training, profile, movers)
-        around = models_of(current[None])[0] if len(space.steps) else None
-        cost_under = self._path.mean_cost_of(movers, around)
-
-        def cost_of_some(trials: Floats) -> Floats:
-            return self._mean_over_draws(cost_under(models_of(trials)))
-
-        def cost_of(trials: Floats) -> Floats:
-            return np.concatenate(self._batches.map(cost_of_some, trials, least=SEARCH_BATCH))
-
-        least = float(self.least_cost[movers].mean())
-        return best_reply(cost_of, current, space, self.tolerance_of(movers), least)
+        kinds = list(self.scenario.clients.lies)
+        gain = 0.0
+        if isinstance(self.rules, DailyRules) and profile.is_in_reports_alone and "report" in kinds:
+            kinds.remove("report")
+            space = space or self.space(movers.tolist())
+            reply = self._best_noise(self.rules, profile.noise_kw, movers, space)
+            lie = replace(
+                profile[movers], noise_kw=np.repeat(reply.noise[None], len(movers), axis=0)
+            )
+            if not kinds:
+                return replace(reply, lie=lie)
+            profile = profile.copy()
+            profile[movers] = lie
+            gain = reply.gain
+        reply = best_in_families(self, profile, movers, kinds)
+        return replace(reply, gain=gain + reply.gain)
 
     def profile_of(self, noise: ArrayLike | Lie) -> Lie:
-        """One profile as a record, with its shape checked."""
-        means = self._checked(noise)
-        if means.shape != self.noise_shape:
-            raise InputError(f"The noise's shape is {means.shape}; it must be {self.noise_shape}.")
-        return Lie(means)
+        """One profile as a `Lie` whose fields all have an axis of homes. They are read-only."""
+        lie = noise if isinstance(noise, Lie) else Lie(checked_noise(noise, self.noise_shape))
+        profile = checked_lies(lie, self.noise_shape)
+        if profile.noise_kw.shape != self.noise_shape:
+            shape = profile.noise_kw.shape
+            raise InputError(f"The noise's shape is {shape}; it must be {self.noise_shape}.")
+        return profile
 
     def changed(self, keys: Mapping[str, Any]) -> "Game":
         """A game on the same readings, with other values for some dotted keys."""
@@ -146,12 +154,12 @@ class Game(Closed):
     @property
     def calendar(self) -> Calendar:
         """The days played: their `dates`, and `present`, (homes, days)."""
-        return self.evaluator.calendar
+        return self.rules.calendar
 
     @property
     def representatives(self) -> Floats:
         """(homes, rows, slots): each home's true parameters. K-means' are days, in kW."""
-        return self._training.representatives
+        return self.rules.representatives
 
     @cached_property
     def truthful(self) -> Outcome:
@@ -160,8 +168,8 @@ class Game(Closed):
 
     @cached_property
     def least_cost(self) -> Floats:
-        """(homes,): each home's cost a day if it scheduled itself. No lie can beat it."""
-        return self.evaluator.least_costs()
+        """(homes,): each home's cost a day if it scheduled itself. NaN where no bound is known."""
+        return self.rules.least_costs()
 
     @cached_property
     def tolerance(self) -> Floats:
@@ -175,7 +183,7 @@ class Game(Closed):
     @cached_property
     def shared_interest(self) -> bool:
         """Whether all homes' bills move together, so that each gain is everyone's."""
-        return self.evaluator.has_shared_interest()
+        return self.rules.has_shared_interest()
 
     def space(self, homes: Sequence[int]) -> Space:
         """Where one home, or a coalition, searches. Homes are given by their places."""
@@ -185,39 +193,35 @@ class Game(Closed):
             self._spaces[key] = space_of([self.homes[place] for place in homes], weight)
         return self._spaces[key]
 
+    @cached_property
+    def players(self) -> list[Player]:
+        """Who searches for lies: each home with a car alone, and a coalition together."""
+        return players_of(self.scenario, self.ids, self.rules.owners)
+
     @property
-    def work(self) -> int:
-        """Roughly the multiply-adds in one profile."""
-        return self._batches.work
+    def evaluator(self) -> Evaluator:
+        """The reference evaluator of the paper's game."""
+        assert isinstance(self.rules, DailyRules)
+        return self.rules.evaluator
 
-    @cached_property
-    def _training(self) -> Training:
-        return Training(self.scenario, self.homes, self.weights)
+    @property
+    def rolling(self) -> RollingRules:
+        """With `[cars]`: the period, its sessions, and `street.yardsticks()` to compare with."""
+        assert isinstance(self.rules, RollingRules)
+        return self.rules
 
-    @cached_property
-    def _path(self) -> Evaluator | _fast.Path:
-        compiled_path = _fast.path_for(self.evaluator)
-        return compiled_path(self.evaluator) if compiled_path else self.evaluator
+    def per_car(self, cost: Floats) -> Floats:
+        """(...): the mean of (..., homes) over the homes that have a car; zero if none has."""
+        owners = self.rules.owners
+        return cost[..., owners].mean(axis=-1) if owners else np.zeros(cost.shape[:-1])
 
-    @cached_property
-    def _batches(self) -> Batches:
-        return Batches(self.evaluator, self.draws, self.threads)
-
-    def _mean_over_draws(self, values: Floats) -> Floats:
-        if self.draws == 1:
-            return values
-        return values.reshape(-1, self.draws, *values.shape[1:]).mean(axis=1)
+    def _best_noise(self, rules: DailyRules, noise: Floats, movers: Ints, space: Space) -> Reply:
+        cost_of = rules.costs_of_deviations(noise, movers, takes_steps=len(space.steps) > 0)
+        least = float(self.least_cost[movers].mean())
+        return best_reply(cost_of, noise[movers[0]], space, self.tolerance_of(movers), least)
 
     def _place(self, home: int | str) -> int:
         homes = len(self.ids)
         if isinstance(home, int) and -homes <= home < homes:
             return home % homes
         return place_of(home, self.ids, "best_response")
-
-    def _checked(self, noise: ArrayLike | Lie) -> Floats:
-        means = np.asarray(noise.noise_kw if isinstance(noise, Lie) else noise, dtype=float)
-        if means.shape[-len(self.noise_shape) :] != self.noise_shape:
-            raise InputError(
-                f"The noise's shape is {means.shape}; it must end in {self.noise_shape}."
-            )
-        return means

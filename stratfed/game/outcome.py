@@ -29,6 +29,18 @@ class Outcome:
             np.concatenate([batch.realised_peak_kw for batch in batches]),
         )
 
+    @staticmethod
+    def stacked(outcomes: Sequence["Outcome"]) -> "Outcome":
+        """Along a new first axis."""
+        return Outcome.joined(
+            [one.mapped(lambda array: np.asarray(array)[None]) for one in outcomes]
+        )
+
+    @staticmethod
+    def mean_of(outcomes: Sequence["Outcome"]) -> "Outcome":
+        """Such as over the draws of the noise."""
+        return Outcome.stacked(outcomes).mapped(lambda array: array.mean(axis=0))
+
     def mapped(self, function: Callable[[Floats], Floats]) -> "Outcome":
         """With `function` applied to each of its arrays."""
         return Outcome(
@@ -52,9 +64,9 @@ class Detail:
     reports: Floats
     """(homes, rows, slots): the parameters that homes reported."""
     model: Floats
-    """(rows, slots): the shared parameters."""
+    """(rows, slots): the shared parameters; with `[cars]`, those of the first fit."""
     charging_kw: Floats
-    """(homes, days, slots)."""
+    """(homes, days, slots): what the chargers drew on the played days."""
     daily_cost: Floats
     """(homes, days); NaN where a home is absent."""
     feeder_charging_kw: Floats

@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
 from stratfed.game.game import Game
+from stratfed.home.lie import Lie
 from stratfed.home.space import space_of
-from stratfed.scenario.players import players_of
 
 
-def regret(game: Game, noise: ArrayLike) -> Floats:
-    """The largest gain that a full search finds for each home, by changing only its own noise.
+def regret(game: Game, noise: ArrayLike | Lie) -> Floats:
+    """The largest gain that a full search finds for each home, by changing only its own lies.
 
     Every home searches as hard as a lone home would, whatever its weight. Where days are held out,
     the search is on the training days.
@@ -24,7 +24,7 @@ def regret(game: Game, noise: ArrayLike) -> Floats:
         `clients.honest` have none.
     """
     gains = np.zeros(len(game.ids))
-    for player in players_of(game.scenario, game.ids):
+    for player in game.players:
         space = space_of([game.homes[home] for home in player], weight=1)
         gains[player] = game.training.best_response(player, noise, space).gain
     return gains

@@ -81,3 +81,8 @@ class Training:
         )  # (profiles, draws, homes, rows, slots)
         reports = self._report(true, drawn_kw, self._floor_kw[homes])
         return reports.reshape(-1, *reports.shape[2:])
+
+
+def draws_of(scenario: Scenario, homes: list[Home]) -> int:
+    """How many times each profile is played: once, unless some home's noise has a variance."""
+    return scenario.noise.draws if any(home.has_variance for home in homes) else 1

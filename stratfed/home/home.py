@@ -1,44 +1,72 @@
 """One home: what is true of it, and what it says when the centre asks."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from stratfed.arrays import Dates, Floats
 from stratfed.charging.bills import cheapest_charging, daily_cost
-from stratfed.charging.tariffs import priced
-from stratfed.charging.terms import terms_of
+from stratfed.charging.cheapest import cheapest_stretches, fill_cheapest
+from stratfed.charging.drivers import Driver
+from stratfed.charging.tariffs import Prices, on_priced_days
+from stratfed.charging.terms import most_power_kw, terms_of
 from stratfed.closed import Closed
 from stratfed.home.lie import Lie
 from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
-from stratfed.home.statements import Claim, Report
-from stratfed.meters import Meter, load_meters
+from stratfed.home.statements import Claim, DayCodes, Report
+from stratfed.meters import Meter
 from stratfed.meters.slots import is_held_out
-from stratfed.models.interface import Codes, model_of
+from stratfed.models.interface import model_of
 from stratfed.models.kmeans import KMeans, Step
-from stratfed.scenario import InputError, Scenario
-from stratfed.scenario.per_home import narrowed, per_slot
-from stratfed.scenario.stages import Checked, is_users, stage_files
+from stratfed.scenario import Scenario
+from stratfed.scenario.stages import Checked, is_users
+
+USUAL_CHARGER_KW = 7.0
+"""A single-phase wall box."""
 
 
 class Home(Closed):
     """A home's readings, prices and car. `Game` and Flower's ClientApp call the same methods.
 
-    `scenario` is narrowed to this home's own values, and `price` is its money per kWh,
-    (1 or days, slots).
+    Its methods play the paper's game. `OperatingHome` plays rolling operation.
+
+    Attributes:
+        scenario: Narrowed to this home's own values.
+        price: Its money per kWh on its own days, (1 or days, slots).
+        driver: With `[cars]`, its sessions.
     """
 
-    def __init__(self, scenario: Scenario, meter: Meter, price: Floats) -> None:
+    def __init__(self, scenario: Scenario, meter: Meter, prices: Prices) -> None:
         self.scenario = scenario
         self.meter = meter
-        self.price = price
+        self.prices = prices
+        self.price = prices.compactly_on(meter.dates)
+        self.driver: Driver | None = None
         self.id = meter.id
-        self.terms = terms_of(scenario, meter.id, price)
+        self.terms = terms_of(scenario, meter.id, self.price)
         self.model = model_of(scenario)
         self.has_variance = noise_root(scenario) is not None
         self.training_kw = meter.load_kw
         if scenario.data.held_out:
             self.training_kw = meter.load_kw[~is_held_out(meter.dates, scenario.data.held_out)]
+
+    @property
+    def priced_dates(self) -> Dates:
+        """The dates that have both readings and prices."""
+        return on_priced_days(self.meter, self.prices).dates
+
+    @property
+    def charger_kw(self) -> float:
+        """Its charger's limit in rolling operation."""
+        given = self.scenario.clients.charger_kw
+        return given if isinstance(given, float) else USUAL_CHARGER_KW
+
+    @property
+    def tells_prices(self) -> bool:
+        """Its prices go only to a centre that has a use for them."""
+        centre = self.scenario.centre
+        return bool(centre.alpha or centre.price_weight or centre.billing != "as-drawn")
 
     @cached_property
     def representatives(self) -> Floats:
@@ -81,19 +109,65 @@ class Home(Closed):
         assert isinstance(self.model, KMeans)  # the scenario allows later rounds for no other
         return self.model.step(shared, self.training_kw)
 
-    def codes(self, models: Floats) -> Codes:
-        """(models, days, numbers): each of its days under each of `models`."""
-        return self.model.encode_each(models, self.meter.load_kw)
+    def codes(self, models: Floats, lie: Lie) -> DayCodes:
+        """Each of its days under each of `models`, (models, rows, slots)."""
+        true = self.model.encode_each(models, self.meter.load_kw)
+        if not np.any(lie.label_kw):
+            return DayCodes(scheduled=true, past=true)
+        false = self.model.encode_each(models, self.meter.load_kw + lie.label_kw)
+        return DayCodes(scheduled=false, past=true)
 
-    def claim(self) -> Claim:
-        """Its days and its need. Its prices go only to a centre that weighs its cost."""
-        terms = self.terms if self.scenario.centre.alpha else self.terms.without_prices()
-        return Claim(self.meter.dates, terms)
+    def claim(self, lie: Lie) -> Claim:
+        """Its days, and what it says its car needs on each."""
+        terms = self.terms
+        if lie.window_cut or lie.need_factor != 1:
+            most_kw = self._offered_kw(lie)
+            need = min(lie.need_factor * terms.need, most_kw.sum())
+            terms = replace(terms, need=float(need), limit_kw=np.minimum(most_kw, need))
+        return Claim(self.meter.dates, terms if self.tells_prices else terms.without_prices())
+
+    def draw(self, lie: Lie, dates: Dates, scheduled_kw: Floats) -> Floats:
+        """What its charger draws on some of its dates, given schedules (..., days, slots) in kW."""
+        if not lie.timer and lie.need_factor == 1:
+            return scheduled_kw
+        shape = scheduled_kw.shape
+        most_kw = np.minimum(self._offered_kw(lie), self.terms.need) if lie.timer else scheduled_kw
+        price = self.terms.on(np.searchsorted(self.meter.dates, dates)).weights
+        slots = shape[-1]
+        days = scheduled_kw.size // slots
+        drawn_kw = fill_cheapest(
+            slots * np.arange(days + 1),
+            np.broadcast_to(price, shape).flatten(),
+            np.broadcast_to(most_kw, shape).flatten(),
+            np.full(days, self.terms.need),
+        )
+        return drawn_kw.reshape(shape)
+
+    def _offered_kw(self, lie: Lie) -> Floats:
+        """(slots,): its charger's limit in the window that it claims."""
+        most_kw = most_power_kw(self.scenario)
+        if not lie.window_cut:
+            return most_kw
+        # The slots of its true window in order. One that lasts all day opens at the dearest slot.
+        price = self.terms.weights.mean(axis=0)
+        is_open = most_kw > 0
+        opens = np.argmax(price) if is_open.all() else np.argmax(is_open & ~np.roll(is_open, 1))
+        window = (opens + np.arange(np.count_nonzero(is_open))) % len(price)
+        (first,), (length,) = cheapest_stretches(
+            np.array([0, len(window)]),
+            price[window],
+            self.terms.limit_kw[window],
+            np.array([self.terms.need]),
+            float(lie.window_cut),
+        )
+        is_offered = np.isin(np.arange(len(price)), window[first : first + length])
+        return np.where(is_offered, most_kw, 0.0)
 
     @property
     def pays_a_bill(self) -> bool:
         """Whether its cost is linear in its charging, as a tariff's bill is."""
-        return self.terms.norm == 1 and not self.scenario.clients.cost
+        is_as_drawn = self.scenario.centre.billing == "as-drawn"
+        return is_as_drawn and self.terms.norm == 1 and not self.scenario.clients.cost
 
     def daily_cost(self, dates: Dates, charging_kw: Floats) -> Floats:
         """(..., days): its cost on some of its dates, for charging (..., days, slots)."""
@@ -117,42 +191,3 @@ class Home(Closed):
     def _users_cost(self) -> Checked | None:
         cost = self.scenario.clients.cost
         return Checked.of(cost) if cost else None
-
-
-def load_homes(scenario: Scenario) -> list[Home]:
-    """The homes of the scenario's file, or its synthetic ones."""
-    return build_homes(scenario, load_meters(scenario.data, scenario.seed))
-
-
-def build_homes(scenario: Scenario, meters: list[Meter]) -> list[Home]:
-    """Check the scenario against the data, and give each home its own part of both."""
-    scenario.check_together(len(meters))
-    stage_files(scenario)
-    per_slot(scenario.centre.weights, "centre.weights", scenario.data.slots)
-    scenarios = narrowed(scenario, [meter.id for meter in meters])
-    homes = []
-    for own, days in zip(scenarios, priced(scenario, meters), strict=True):
-        homes.append(Home(own, days.meter, days.price))
-        _check_enough_days(homes[-1])
-    for home in homes:
-        noise_mean(home.scenario, home.rows)  # refuses a mean of the wrong shape
-        if home.rows != homes[0].rows:
-            raise InputError(
-                f"model.kind fits {homes[0].rows} rows for home {homes[0].id!r} and {home.rows} "
-                f"for home {home.id!r}. Reports can be averaged only if all have the same shape."
-            )
-    return homes
-
-
-def _check_enough_days(home: Home) -> None:
-    model = home.scenario.model
-    days = len(home.training_kw)
-    needs = {"model.clusters": model.clusters, "model.min_days": model.min_days}
-    held_out = " (the rest are held out)" if home.scenario.data.held_out else ""
-    for key, needed in needs.items():
-        if needed > days:
-            raise InputError(
-                f"{key} is {needed}, but home {home.id!r} has only {days} complete days to fit "
-                f"on{held_out}. It needs {max(needs.values())}: lower model.clusters and "
-                "model.min_days, or leave the home out with data.homes."
-            )

@@ -6,13 +6,14 @@ moves coordinates up and down, in ever smaller steps. Candidates are priced in b
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
+from stratfed.home.lie import Lie
 from stratfed.home.space import Space
 from stratfed.scenario import Scenario
 
@@ -38,6 +39,8 @@ class Reply:
     gain: float
     """What it saves a day, over the noise it had. That is negative only if that noise broke the
     bound."""
+    lie: Lie = field(default_factory=Lie)
+    """From `Game.best_response`: every kind of lie, for each of the player's homes in turn."""
 
 
 class _Point(NamedTuple):

@@ -1,14 +1,17 @@
 """Where a study's meters come from. A study plays many scenarios, and reads each input once."""
 
 import copy
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from stratfed.meters.loading import load_meters
 from stratfed.meters.meter import Meter
 from stratfed.scenario import InputError, Scenario
+
+Loaded = TypeVar("Loaded")
 
 FROM_PYTHON = Path("readings given in Python")
 """Stands as `data.path`, so that no report calls them synthetic and no replay makes them so."""
@@ -20,7 +23,7 @@ class MeterSource:
     def __init__(self, data: Any = None) -> None:
         # A copy, so that a later study finds the readings that the game was built from.
         self.data = copy.copy(data)
-        self._loaded: dict[str, list[Meter]] = {}
+        self._loaded: dict[str, Any] = {}
 
     def noted_in(self, scenario: Scenario) -> Scenario:
         """The scenario, saying that its readings are these. An array's slots are the default."""
@@ -39,6 +42,11 @@ class MeterSource:
         is_synthetic = scenario.data.path is None
         seed = scenario.seed if is_synthetic else 0
         key = f"{scenario.data!r} {seed}"
+        return self.read_once(key, lambda: load_meters(scenario.data, seed, self.data))
+
+    def read_once(self, key: str, read: Callable[[], Loaded]) -> Loaded:
+        """What `read` gave when this key was first asked for. It travels with the source."""
         if key not in self._loaded:
-            self._loaded[key] = load_meters(scenario.data, seed, self.data)
-        return self._loaded[key]
+            self._loaded[key] = read()
+        loaded: Loaded = self._loaded[key]
+        return loaded

@@ -37,6 +37,11 @@ class Blocks(Model):
         ]
         return np.hstack(parts)
 
+    def refit(self, forecasts_kw: Floats) -> Floats:
+        """(clusters, slots): `KMeans.refit` in each block."""
+        cuts = blocks_of(forecasts_kw.shape[1], self.blocks)
+        return np.hstack([self.kmeans.refit(forecasts_kw[:, cut]) for cut in cuts])
+
     def encode(self, parameters: Floats, days_kw: Floats) -> Codes:
         """(days, blocks): the label of the nearest row in each block."""
         return self.encode_each(parameters[None], days_kw)[0]

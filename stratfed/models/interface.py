@@ -44,6 +44,16 @@ class Model(ABC):
         """(models, days, numbers): `encode` under each of `models`, (models, rows, slots)."""
         return np.stack([self.encode(parameters, days_kw) for parameters in models])
 
+    def decode_total(self, parameters: Floats, codes: Codes) -> Floats:
+        """(days, slots): the sum over homes of `decode`, from codes (homes, days, numbers)."""
+        homes, days, numbers = codes.shape
+        each_kw = self.decode(parameters, codes.reshape(homes * days, numbers))
+        return each_kw.reshape(homes, days, -1).sum(axis=0)
+
+    def refit(self, forecasts_kw: Floats) -> Floats:
+        """As `fit`, in rolling operation, where it is called often and on forecasts."""
+        return self.fit(forecasts_kw)
+
 
 class UsersModel(Model):
     """A user's object with the three methods. What it returns is checked."""

@@ -53,6 +53,12 @@ class KMeans(Model):
         """(days, slots): the row that each label points to."""
         return parameters[codes[:, 0]]
 
+    def refit(self, forecasts_kw: Floats) -> Floats:
+        """One run from an even start. Each forecast is already a mean of `min_days` days."""
+        from stratfed.models.lloyd import fit_from_quantiles
+
+        return fit_from_quantiles(forecasts_kw, self.clusters)
+
     def step(self, models: Floats, days_kw: Floats) -> Step:
         """One step of Lloyd's method from each of `models`, for a later federated round."""
         labels = _labels(days_kw, models)[..., 0]

@@ -1,7 +1,8 @@
 """What the centre is told before a run, and what it leaves after one."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,17 @@ import numpy as np
 from pydantic import BaseModel
 
 from stratfed.arrays import Dates, Floats
+from stratfed.atomic import store
 from stratfed.centre.calibration import Feeder, feeder_of
+from stratfed.charging.sessions import CHARGING_ROW
 from stratfed.meters import Meter
 from stratfed.scenario import InputError, RunError, Scenario
-from stratfed.scenario.schema import Clients, Data, Defend, Noise, Sweep
+from stratfed.scenario.schema import Cars, Clients, Data, Defend, Noise, Sweep
+from stratfed.scenario.together import check_together
 
 FORMAT = 1
-EXCHANGES_AFTER_ROUNDS = 3
-"""Claims and bills, and the wait for homes to join."""
+EXCHANGES_AFTER_ROUNDS = 4
+"""Dates, claims and bills, and the wait for homes to join."""
 
 
 class Member(BaseModel):
@@ -37,6 +41,8 @@ class Job(BaseModel):
     """None under plain `flwr run`, where the homes name themselves."""
     quorum: int | None = None
     feeder: Feeder | None = None
+    now: datetime | None = None
+    """Set for a plan: the minute, on the wall clock, whose plugged-in cars it schedules."""
 
     @property
     def patience_s(self) -> float:
@@ -55,15 +61,17 @@ def job_of(scenario: Scenario, roster: list[Member], usual_quorum: int, meters: 
     quorum = scenario.federation.quorum or usual_quorum
     if quorum > len(roster):
         raise InputError(f"federation.quorum is {quorum}, above the {len(roster)} homes. Lower it.")
-    scenario.check_together(len(roster))
+    check_together(scenario, len(roster))
     feeder = feeder_of(scenario, meters)
     return Job(scenario=public_part(scenario), roster=roster, quorum=quorum, feeder=feeder)
 
 
 def public_part(scenario: Scenario) -> Scenario:
     """The scenario without the homes' data, terms and noise."""
+    data = scenario.data
     public = {
-        "data": Data(slots=scenario.data.slots, held_out=scenario.data.held_out),
+        "data": Data(slots=data.slots, held_out=data.held_out, timezone=data.timezone),
+        "cars": Cars(min_kw=scenario.cars.min_kw) if scenario.cars else None,
         "clients": Clients(currency=scenario.clients.currency),
         "noise": Noise(draws=scenario.noise.draws),
     }
@@ -86,9 +94,11 @@ class Federated:
     dates: Dates
     """The days played."""
     charging_kw: Floats
-    """(homes, days, slots); NaN where a home was absent."""
+    """(homes, days, slots), as drawn; NaN where a home was absent. Empty in rolling operation."""
     feeder_charging_kw: Floats
-    """(draws, days, slots)."""
+    """(draws, days, slots); in rolling operation, (draws, steps)."""
+    charging_rows: np.ndarray = field(default_factory=lambda: np.empty(0, CHARGING_ROW))
+    """In rolling operation, each step in which a car charges."""
 
     def save(self, folder: Path) -> None:
         """Write it to `folder`. result.json comes last, and marks the run as finished."""
@@ -115,6 +125,4 @@ def save_failure(folder: Path, reason: str) -> None:
 
 
 def _finish(folder: Path, summary: dict[str, Any]) -> None:
-    partial = folder / "result.partial"
-    partial.write_text(json.dumps(summary, indent=1))
-    partial.replace(folder / "result.json")
+    store(folder / "result.json", json.dumps(summary, indent=1).encode())

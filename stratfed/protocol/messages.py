@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stratfed.arrays import Floats
+from stratfed.arrays import Dates, Floats
 from stratfed.charging.terms import Terms
-from stratfed.home.statements import Claim, Report
+from stratfed.home.statements import Claim, DayCodes, Report
 from stratfed.models.interface import Codes, Model
 from stratfed.scenario import Scenario
 from stratfed.scenario.schema import MAX_DAYS
@@ -51,10 +51,15 @@ def write_report(report: Report, scenario: Scenario) -> Values:
     }
 
 
-def read_report(arrays: Arrays, scenario: Scenario, rows: int | None) -> Report:
-    """A report whose parameters have `rows` rows, or any number if that is None."""
-    parameters = checked(arrays, "reports", (None, rows, scenario.data.slots))
-    draws, rows, _ = parameters.shape
+def read_report(
+    arrays: Arrays, scenario: Scenario, rows: int | None, refits: int | None = None
+) -> Report:
+    """A report with `rows` rows, or any number if that is None; in rolling operation, per refit."""
+    one_model = rows, scenario.data.slots
+    shape = one_model if refits is None else (refits, *one_model)
+    parameters = checked(arrays, "reports", (None, *shape))
+    draws = len(parameters)
+    rows = parameters.shape[-2]
     if draws not in (1, scenario.noise.draws):
         raise BadReplyError("it sent the wrong number of draws")
     shares = checked(arrays, "shares", (None, rows), largest=1)
@@ -74,11 +79,17 @@ def write_claim(claim: Claim) -> Values:
     return {"dates": claim.dates.astype(np.int64), **vars(claim.terms)}
 
 
-def read_claim(arrays: Arrays, slots: int) -> Claim:
-    """A claim whose need can be met."""
+def read_dates(arrays: Arrays) -> Dates:
+    """A home's dates, in order."""
     dates = checked(arrays, "dates", (None,), whole=True)
     if len(dates) > MAX_DAYS or (np.diff(dates) <= 0).any():
         raise BadReplyError("its dates are too many or out of order")
+    return dates.astype("datetime64[D]")
+
+
+def read_claim(arrays: Arrays, slots: int) -> Claim:
+    """A claim whose need can be met."""
+    dates = read_dates(arrays)
     need = float(checked(arrays, "need", ()))
     limit_kw = checked(arrays, "limit_kw", (slots,))
     if need < 0 or limit_kw.min() < 0 or limit_kw.sum() < need * (1 - ROUNDING):
@@ -89,7 +100,22 @@ def read_claim(arrays: Arrays, slots: int) -> Claim:
     if len(weights) not in (1, len(dates)) or norm < 1 or abs(delta) > 1:
         raise BadReplyError("its cost is of no known form")
     terms = Terms(need, np.minimum(limit_kw, need), weights, norm, delta)
-    return Claim(dates.astype("datetime64[D]"), terms)
+    return Claim(dates, terms)
+
+
+def write_day_codes(codes: DayCodes) -> Values:
+    """A home's codes. Those of past days travel only if they differ."""
+    if codes.past is codes.scheduled:
+        return {"codes": codes.scheduled}
+    return {"codes": codes.scheduled, "past_codes": codes.past}
+
+
+def read_day_codes(arrays: Arrays, model: Model, models: int, days: int) -> DayCodes:
+    """See `read_codes`."""
+    scheduled = read_codes(arrays, model, models, days)
+    if "past_codes" not in arrays:
+        return DayCodes(scheduled, scheduled)
+    return DayCodes(scheduled, read_codes({"codes": arrays["past_codes"]}, model, models, days))
 
 
 def read_codes(arrays: Arrays, model: Model, models: int, days: int) -> Codes:

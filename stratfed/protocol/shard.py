@@ -1,13 +1,20 @@
-"""A home's private file: its own days and terms, ready for its ClientApp."""
+"""A home's private file: its own days, prices, sessions and lie, ready for its ClientApp."""
 
+from dataclasses import fields
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 
+from stratfed.charging.drivers import Driver
+from stratfed.charging.tariffs import Prices
 from stratfed.home.home import Home
+from stratfed.home.lie import Lie
 from stratfed.meters import Meter
 from stratfed.protocol.job import without_studies
 from stratfed.scenario import Scenario
+
+DRIVER_ARRAYS = "plug_in", "plug_out", "kwh", "delivered_kwh"
 
 
 def shard_bytes(home: Home, fitted: bool = False, stages: dict[str, str] | None = None) -> bytes:
@@ -16,24 +23,34 @@ def shard_bytes(home: Home, fitted: bool = False, stages: dict[str, str] | None 
     `stages` are references, by key, in place of the scenario's Python objects.
     """
     scenario = without_studies(home.scenario).replaced(stages or {})
+    arrays: dict[str, Any] = {
+        "scenario": scenario.model_dump_json().encode(),
+        "id": home.id,
+        "dates": home.meter.dates,
+        "load_kw": home.meter.load_kw,
+        "prices": home.prices.per_kwh,
+        **vars(home.lie),
+    }
+    if home.prices.dates is not None:
+        arrays["price_dates"] = home.prices.dates
+    if home.driver:
+        arrays |= {name: getattr(home.driver, name) for name in DRIVER_ARRAYS}
+    elif fitted:
+        arrays["representatives"] = home.representatives
     buffer = BytesIO()
-    np.savez(
-        buffer,
-        scenario=scenario.model_dump_json(),
-        id=home.id,
-        dates=home.meter.dates,
-        load_kw=home.meter.load_kw,
-        price=home.price,
-        representatives=home.representatives if fitted else [],
-    )
+    np.savez(buffer, **arrays)
     return buffer.getvalue()
 
 
 def load_shard(content: bytes) -> Home:
     """The home that `shard_bytes` packed."""
     with np.load(BytesIO(content)) as shard:
+        scenario = Scenario.model_validate_json(shard["scenario"].item())
         meter = Meter(str(shard["id"]), shard["dates"], shard["load_kw"])
-        home = Home(Scenario.model_validate_json(str(shard["scenario"])), meter, shard["price"])
-        if len(shard["representatives"]):
+        home = Home(scenario, meter, Prices(shard["prices"], shard.get("price_dates")))
+        home.lie = Lie(*(shard[field.name] for field in fields(Lie)))
+        if "plug_in" in shard:
+            home.driver = Driver(home.id, *(shard[name] for name in DRIVER_ARRAYS))
+        if "representatives" in shard:
             home.representatives = shard["representatives"]
         return home

@@ -1,15 +1,14 @@
 """A sweep's table for other tools: CSV, and Gambit's .nfg."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from stratfed.report.tables import inert
+from stratfed.atomic import drafted
 from stratfed.studies.sweep.analysis import SweptGame
+from stratfed.text import inert
 
 PAYOFF_FORMAT = "%.15f"
 """Plain decimals, to about a double's precision."""
@@ -19,12 +18,12 @@ def export_table(folder: Path, table: pa.Table, games: list[SweptGame]) -> None:
     """Write the exports that are not there yet."""
     csv_path = folder / "table.csv"
     if not csv_path.exists():
-        with _drafted(csv_path) as draft:
+        with drafted(csv_path) as draft:
             csv.write_csv(_with_inert_text(table), draft)
     for number, swept in enumerate(games, start=1):
         name = "game.nfg" if len(games) == 1 else f"game-{number}.nfg"
         if swept.is_game and not (folder / name).exists():
-            with _drafted(folder / name) as draft:
+            with drafted(folder / name) as draft:
                 _write_nfg(draft, swept)
 
 
@@ -59,11 +58,3 @@ def _strategy_names(swept: SweptGame, player: int) -> list[str]:
 def _braced(texts: list[str]) -> str:
     escaped = (text.replace("\\", "\\\\").replace('"', '\\"') for text in texts)
     return "{ " + " ".join(f'"{text}"' for text in escaped) + " }"
-
-
-@contextmanager
-def _drafted(path: Path) -> Iterator[Path]:
-    """A hidden file to write, which becomes `path` only once it is whole."""
-    draft = path.with_name(f".{path.name}")
-    yield draft
-    draft.replace(path)

@@ -2,14 +2,15 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from stratfed.meters import Meter
-from stratfed.report.page import Section, write_page
+from stratfed.meters.slots import MINUTES
+from stratfed.report.page import Section
 from stratfed.report.style import (
     BLUE,
     HOURS_A_DAY,
@@ -33,10 +34,18 @@ FADING = 0.35
 """Chosen by eye: each of n overlaid lines has an opacity of n ** -FADING."""
 
 
-def write_meters(
-    folder: Path, meters: list[Meter], source: str
-) -> tuple[list[str], dict[str, Any]]:
-    """Write the page about the meters read from `source`. Returns summary lines and the result."""
+class Inspected(NamedTuple):
+    """What `inspect` has to say of one input."""
+
+    summary: list[str]
+    table_lines: list[str]
+    """For a terminal."""
+    sections: list[Section]
+    json: dict[str, Any]
+
+
+def about_meters(meters: list[Meter], source: str) -> Inspected:
+    """The meters that were read from `source`."""
     homes = [_about(meter) for meter in meters]
     header = ["Home", "From", "To", "Complete days", "kWh per day", "Left out"]
     rows = [_row(home) for home in homes]
@@ -49,13 +58,16 @@ def write_meters(
     if usable:
         sections.append(Section("Complete days, and mean days", figure=_picture(usable)))
     sections.append(Section("Each home", table=[header, *rows]))
-    write_page(folder / "report.html", "Meter data", summary, sections)
-
-    lines = summary + aligned([header, *rows[:MOST_LINES]])
-    if len(homes) > MOST_LINES:
-        lines.append(f"The report lists {len(homes) - MOST_LINES:,} more.")
     result = {"homes": homes, "skipped_files": list(meters[0].skipped_files)}
-    return lines, result
+    return Inspected(summary, shortened([header, *rows]), sections, result)
+
+
+def shortened(table: list[list[str]]) -> list[str]:
+    """The start of a table, as lines for a terminal."""
+    lines = aligned(table[: MOST_LINES + 1])
+    if len(table) > len(lines):
+        lines.append(f"The report lists {len(table) - len(lines):,} more.")
+    return lines
 
 
 def _about(meter: Meter) -> dict[str, Any]:
@@ -64,11 +76,19 @@ def _about(meter: Meter) -> dict[str, Any]:
         "id": meter.id,
         "days": days,
         "mean_daily_kwh": HOURS_A_DAY * float(meter.load_kw.mean()) if days else None,
+        "peak_hour": _peak_hour(meter) if days else None,
         "first_day": str(meter.dates[0]) if days else None,
         "last_day": str(meter.dates[-1]) if days else None,
         "left_out": meter.left_out,
         "layout": list(meter.layout),
     }
+
+
+def _peak_hour(meter: Meter) -> int:
+    """The clock hour in which the mean day is highest."""
+    mean_day_kw = meter.load_kw.mean(axis=0)
+    by_minute_kw = np.repeat(mean_day_kw, MINUTES // len(mean_day_kw))
+    return int(by_minute_kw.reshape(HOURS_A_DAY, -1).mean(axis=1).argmax())
 
 
 def _row(home: dict[str, Any]) -> list[str]:

@@ -9,13 +9,15 @@ import numpy as np
 from stratfed.arrays import Floats
 from stratfed.game.equilibrium import Profile, Solution
 from stratfed.game.game import Game
-from stratfed.game.outcome import Detail
+from stratfed.game.street import Charged
+from stratfed.home.lie import Lie
+from stratfed.protocol.schedules import write_charging_rows
 from stratfed.report.folder import ResultFolder
+from stratfed.report.operation import DAYS_A_YEAR, operation_sections
 from stratfed.report.page import Section, write_page
 from stratfed.report.sections import home_sections, home_table, outcome_section
 from stratfed.report.tables import write_schedules
-from stratfed.report.wording import change, setting
-from stratfed.scenario.players import players_of
+from stratfed.report.wording import change, sessions_lines, setting
 
 SHARED_INTEREST = (
     "With one tariff and feeder scope all bills move together: honest homes gain as much as "
@@ -39,13 +41,13 @@ def write_solution(
     """
     shown = solution.shown
     name = _name_of_shown(solution)
-    no_noise_kw = np.zeros_like(shown.noise_kw)
-    truthful_kw = _write_charging(
-        folder.draft / "schedules-truthful.csv", game, game.detail(no_noise_kw)
-    )
-    detail = game.detail(shown.noise_kw)
-    shown_kw = _write_charging(folder.draft / "schedules.csv", game, detail)
-    charging_kw = {"truthful": truthful_kw, name: shown_kw}
+    profiles = {"truthful": game.profile_of(Lie()), name: shown.lies}
+    files = {
+        "truthful": folder.draft / "schedules-truthful.csv",
+        name: folder.draft / "schedules.csv",
+    }
+    write_charging = _write_operation if game.scenario.cars else _write_days
+    charging_sections = write_charging(game, profiles, files)
 
     lines = _solution_lines(game, solution, name)
     if flower_difference is not None:
@@ -57,16 +59,18 @@ def write_solution(
         "Proven bound on regret": shown.regret_bound,
         "Tolerance": game.training.tolerance,
     }
+    how = "price-threshold lies, then coordinate moves,"
+    if game.scenario.cars or game.scenario.clients.lies != ["report"]:
+        how = f"small families of lies ({', '.join(game.scenario.clients.lies)}), with noise"
     searched = (
-        "Regret is the most a home was found to gain by changing only its own noise. The search "
-        "tried price-threshold lies, then coordinate moves, within "
-        f"{game.scenario.noise.bound_kw:g} kW. The true regret lies between that and the bound, "
-        "which comes from the home's cheapest feasible schedule. A coalition's members share its "
-        "mean regret, and honest homes do not search."
+        "Regret is the most a home was found to gain by changing only its own lie. The search "
+        f"tried {how} within {game.scenario.noise.bound_kw:g} kW. The true regret lies between "
+        "that and the bound, which comes from the home's cheapest feasible schedule. A "
+        "coalition's members share its mean regret, and honest homes do not search."
     )
     sections = [
         outcome_section(named_outcomes(game, solution)),
-        *home_sections(game.homes, game.calendar.dates, charging_kw, detail.reports),
+        *charging_sections,
         Section("Each home", [searched], table=home_table(game.ids, columns)),
     ]
     write_page(folder.draft / "report.html", "Does lying pay?", lines, sections)
@@ -85,11 +89,29 @@ def _name_of_shown(solution: Solution) -> str:
     return "equilibrium" if solution.equilibria else "least-regret profile"
 
 
-def _write_charging(path: Path, game: Game, detail: Detail) -> Floats:
-    """Write a profile's schedules. Returns the feeder's mean charging: (slots,), in kW."""
-    write_schedules(path, game.ids, game.calendar.dates, game.calendar.present, detail.charging_kw)
-    feeder_kw = detail.charging_kw.sum(axis=0)
-    return feeder_kw.mean(axis=0)
+def _write_days(game: Game, profiles: dict[str, Lie], files: dict[str, Path]) -> list[Section]:
+    """Write each named profile's schedules in the paper's game, and describe them."""
+    calendar = game.calendar
+    mean_day_kw = {}
+    for name, lies in profiles.items():
+        detail = game.detail(lies)
+        write_schedules(files[name], game.ids, calendar.dates, calendar.present, detail.charging_kw)
+        mean_day_kw[name] = detail.charging_kw.sum(axis=0).mean(axis=0)
+    return home_sections(game.homes, calendar.dates, mean_day_kw, detail.reports)
+
+
+def _write_operation(game: Game, profiles: dict[str, Lie], files: dict[str, Path]) -> list[Section]:
+    """The same in rolling operation."""
+    street = game.rolling.street
+    charging_kw = {}
+    costs = {}
+    for name, lies in profiles.items():
+        charged = Charged.mean_of(game.rolling.operate(lies))
+        rows = charged.sessions.charging_rows(charged.drawn_kw)
+        write_charging_rows(files[name], game.ids, street.timeline, rows)
+        charging_kw[name] = charged.charging_kw
+        costs[name] = charged.outcome.cost
+    return operation_sections(street, charging_kw, costs)
 
 
 def _solution_lines(game: Game, solution: Solution, name: str) -> list[str]:
@@ -103,15 +125,21 @@ def _solution_lines(game: Game, solution: Solution, name: str) -> list[str]:
 
     truthful = solution.truthful
     shown = solution.shown.outcome
+    money = compared("Mean cost per day", truthful.cost, shown.cost)
+    if game.scenario.cars:
+        before, after = (DAYS_A_YEAR * game.per_car(own.cost) for own in (truthful, shown))
+        money = compared("Cost per car and year", before, after)
     lines = [
         _verdict_line(game, solution),
         setting(game.scenario, len(game.ids), len(game.calendar.dates)),
-        compared("Mean cost per day", truthful.cost, shown.cost),
+        money,
         compared("Realised peak", truthful.realised_peak_kw, shown.realised_peak_kw, " kW"),
         compared("Believed peak", truthful.believed_peak_kw, shown.believed_peak_kw, " kW"),
         _regret_line(game, solution.shown),
         _starts_line(solution),
     ]
+    if game.scenario.cars:
+        lines += sessions_lines(game.rolling.sessions_as_json())
     if len(game.ids) > 1 and game.shared_interest:
         lines.append(SHARED_INTEREST)
     return lines
@@ -120,17 +148,18 @@ def _solution_lines(game: Game, solution: Solution, name: str) -> list[str]:
 def _verdict_line(game: Game, solution: Solution) -> str:
     if not solution.equilibria:
         return "The search did not converge. Below is its least-regret profile: no equilibrium."
-    if not solution.shown.noise_kw.any():
+    if solution.shown.lies.is_truth:
         return "No home was found to gain by lying: truth is an equilibrium."
     savings = solution.truthful.cost - solution.shown.outcome.cost
     gainers = np.count_nonzero(savings > game.tolerance)
-    return f"At the equilibrium, {gainers} of {len(game.ids)} homes pay less than under truth."
+    owners = len(game.rules.owners)
+    return f"At the equilibrium, {gainers} of {owners} homes pay less than under truth."
 
 
 def _regret_line(game: Game, shown: Profile) -> str:
     """About the home whose regret is largest beside its tolerance."""
     tolerance = game.training.tolerance.copy()
-    for player in players_of(game.scenario, game.ids):
+    for player in game.players:
         tolerance[player] = game.training.tolerance_of(player)  # a coalition shares one
     worst = np.argmax(shown.regret / tolerance)
     line = (

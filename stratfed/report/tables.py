@@ -8,19 +8,11 @@ from pyarrow import csv
 
 from stratfed.arrays import Dates, Flags, Floats
 from stratfed.meters.slots import slot_names
+from stratfed.protocol.schedules import DECIMALS
+from stratfed.text import inert
 
 HOMES_PER_BATCH = 64
 """Rows are written a few homes at a time, so that a large feeder is never copied whole."""
-DECIMALS = 9
-"""Of a kW: further digits are rounding error."""
-FORMULA_STARTS = ("=", "+", "-", "@")
-
-
-def inert(text: str) -> str:
-    """Text that no spreadsheet takes for a formula."""
-    if text.lstrip().startswith(FORMULA_STARTS):
-        return f"'{text}"
-    return text
 
 
 def write_schedules(

@@ -1,7 +1,13 @@
 """Phrases that several reports use."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from stratfed.scenario import Scenario
 from stratfed.scenario.stages import name_of
+
+KNOWN_IN_ADVANCE = " This is the paper's game: each day is known in advance."
+ROLLING = " Cars are scheduled as they plug in, from forecasts."
 
 
 def counted(count: int, noun: str) -> str:
@@ -30,12 +36,46 @@ def setting(scenario: Scenario, homes: int, days: int, deployed: bool = False) -
         f"{who}, {counted(days, day)} played, {counted(scenario.data.slots, 'slot')}, "
         f"{model}, {scenario.centre.scope} scope."
     )
+    text += ROLLING if scenario.cars else KNOWN_IN_ADVANCE
     aggregator = name_of(scenario.centre.aggregator)
     if aggregator != "fedavg":
         text += f" Aggregator: {aggregator}."
     if scenario.clients.currency:
         text += f" Money is in {scenario.clients.currency}."
     return text
+
+
+def sessions_lines(sessions: dict[str, Any]) -> list[str]:
+    """From `RollingRules.sessions_as_json`."""
+    cars = counted(sessions["cars"], "car")
+    line = (
+        f"{cars}, with {counted(sessions['scheduled'], 'session')} scheduled: {sessions['origin']}."
+    )
+    return [line, *session_notes(sessions["notes"])]
+
+
+def session_notes(notes: Mapping[str, int]) -> list[str]:
+    """A line on the sessions that were changed or left out, if any were."""
+    reasons = [f"{count:,} {reason}" for reason, count in notes.items() if count]
+    return [f"Sessions: {'; '.join(reasons)}."] if reasons else []
+
+
+def plan_lines(result: dict[str, Any], zone: str | None) -> list[str]:
+    """The summary of a plan's JSON."""
+    cars = [home for home in result["homes"] if home["kwh"] or home["short_kwh"]]
+    energy_kwh = sum(home["kwh"] for home in cars)
+    when = result["at"].replace("T", " ")
+    lines = [f"At {when}: {counted(len(cars), 'car')} to charge, with {energy_kwh:,.1f} kWh."]
+    for home in cars:
+        if home["short_kwh"]:
+            lines.append(
+                f"Home {home['id']} leaves too soon: {home['short_kwh']:.1f} kWh cannot fit."
+            )
+    if not zone:
+        lines.append(
+            "OCPP times are on this machine's clock. If the homes' differs, set data.timezone."
+        )
+    return lines
 
 
 def change(before: float, after: float) -> str:

@@ -17,6 +17,12 @@ AGGREGATORS = {
 }
 """For `centre.aggregator`. Each is called with the scenario, and gives an `Aggregator`."""
 
+BILLINGS = {
+    "as-drawn": "stratfed.charging.billing:as_drawn",
+    "guarantee": "stratfed.charging.billing:Guarantee",
+}
+"""For `centre.billing`. Each is called with the scenario, and gives a `Billing`."""
+
 REMEDIES = {
     "fedavg": "stratfed.studies.defend.remedies:no_remedy",
     "median": "stratfed.studies.defend.remedies:median",

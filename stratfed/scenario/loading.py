@@ -68,12 +68,12 @@ def load_scenario(
 
 def changed(scenario: Scenario, overrides: Mapping[str, Any]) -> Scenario:
     """The scenario with other values for some dotted keys, checked."""
-    return _checked(scenario.model_dump(exclude_none=True), overrides, "")
+    return _checked(scenario.model_dump(exclude_unset=True), overrides, "")
 
 
 def to_toml(scenario: Scenario) -> str:
     """Every key's value, as a scenario file."""
-    return tomli_w.dumps(scenario.model_dump(mode="json", exclude_none=True))
+    return tomli_w.dumps(scenario.as_tables())
 
 
 def parse_setting(text: str) -> tuple[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from stratfed.scenario.errors import InputError
 from stratfed.scenario.players import players_of
-from stratfed.scenario.schema import Scenario
+from stratfed.scenario.schema import NIGHTLY_KEYS, Scenario
 
 
 def _is_list(value: Any) -> bool:
@@ -61,6 +61,9 @@ def per_slot(value: Any, key: str, slots: int) -> Any:
 def narrowed(scenario: Scenario, ids: list[str]) -> list[Scenario]:
     """A scenario for each home that holds its own values and nobody else's."""
     columns = {key: per_home(scenario, key, len(ids)) for key in PER_HOME_KEYS}
+    if scenario.cars:  # there, it matters whether these were set at all
+        for name in set(NIGHTLY_KEYS) - scenario.clients.model_fields_set:
+            del columns[f"clients.{name}"]
     liars = {home for player in players_of(scenario, ids) for home in player}
     scenarios = []
     for place, home_id in enumerate(ids):

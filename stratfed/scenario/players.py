@@ -7,12 +7,17 @@ Player = list[int]
 """The places of the homes that share one noise."""
 
 
-def players_of(scenario: Scenario, ids: list[str]) -> list[Player]:
-    """The players among the homes with these ids, in order of their first homes."""
-    places = list(range(len(ids)))
-    coalition = _chosen(scenario.clients.coalition, places, ids, "clients.coalition")
+def players_of(scenario: Scenario, ids: list[str], owners: list[int] | None = None) -> list[Player]:
+    """The players among the homes with these ids, in order of their first homes.
+
+    Where only some homes have a car, `owners` are their places. Shares are then of those.
+    """
+    places = list(range(len(ids))) if owners is None else owners
+    coalition = _listed(scenario.clients.coalition, ids, "clients.coalition") & set(places)
+    coalition |= _first_share(scenario.clients.coalition, places, len(places))
     others_from_the_end = [place for place in reversed(places) if place not in coalition]
-    honest = _chosen(scenario.clients.honest, others_from_the_end, ids, "clients.honest")
+    honest = _listed(scenario.clients.honest, ids, "clients.honest")
+    honest |= _first_share(scenario.clients.honest, others_from_the_end, len(places))
     both = honest & coalition
     if both:
         raise InputError(
@@ -41,8 +46,11 @@ def count_of(share: float, homes: int) -> int:
     return int(share * homes + 0.5)
 
 
-def _chosen(homes: float | list[int | str], order: list[int], ids: list[str], key: str) -> set[int]:
-    """The places of the listed homes or, given a share, of that many from the start of `order`."""
-    if isinstance(homes, list):
-        return {place_of(home, ids, key) for home in homes}
-    return set(order[: count_of(homes, len(ids))])
+def _listed(homes: float | list[int | str], ids: list[str], key: str) -> set[int]:
+    """The places of the homes, if they are given as a list."""
+    return {place_of(home, ids, key) for home in homes} if isinstance(homes, list) else set()
+
+
+def _first_share(homes: float | list[int | str], order: list[int], out_of: int) -> set[int]:
+    """The first places in `order`, if the homes are given as a share."""
+    return set() if isinstance(homes, list) else set(order[: count_of(homes, out_of)])

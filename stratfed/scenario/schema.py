@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from stratfed.scenario.built_in import AGGREGATORS, MODELS, REMEDIES, YOUR_CENTRE
-from stratfed.scenario.errors import InputError
+from stratfed.scenario.built_in import AGGREGATORS, BILLINGS, MODELS, REMEDIES, YOUR_CENTRE
 from stratfed.scenario.tariff import Tariff
 from stratfed.scenario.values import (
     Amount,
@@ -31,6 +30,10 @@ from stratfed.scenario.values import (
 
 MAX_HOMES = 10_000
 MAX_DAYS = 15_000
+NIGHTLY_KEYS = "window", "energy_kwh"
+"""Of `clients`. With `[cars]`, setting either gives every car a session each night."""
+
+LieKind = Literal["report", "label", "need", "window", "timer"]
 
 
 def _true_is_half(value: object) -> object:
@@ -99,7 +102,7 @@ class Clients(Table):
     price_mix: list[Number | Tariff] = []
     """Instead of `price`: tariffs that are dealt to the homes in turn."""
     charger_kw: Amount | list[Amount] | None = None
-    """The charger's limit: one value, or one per home. Omitted: none."""
+    """The charger's limit: one value, or one per home. Omitted: none, or 7 with `[cars]`."""
     window: Window | list[Window] = "00:00-24:00"
     """When the car is plugged in, such as "18:00-07:00": one window, or one per home."""
     norm: Norm | list[Norm] = 1.0
@@ -110,6 +113,8 @@ class Clients(Table):
     """P_i: one value, one per slot, or one such list per home. Omitted: price times hours."""
     cost: Plugin | None = None
     """Your own cost, as "file.py:function"."""
+    lies: Annotated[list[LieKind], Field(min_length=1)] = ["report"]
+    """The kinds of lie that `solve` searches. `defend` tries all of them."""
     honest: Share | list[Index | str] = []
     """Homes that search for no lie: places from 0 or ids in quotes, or a share from the end."""
     coalition: Share | list[Index | str] = []
@@ -202,6 +207,10 @@ class Centre(Table):
     substation: Substation | None = None
     metering_error: Share = 0.0
     """The standard deviation of each slot of that mean day, as a share of it."""
+    billing: Annotated[Stage, StageCheck(BILLINGS)] = "as-drawn"
+    """What a session pays; or your own rule, as "file.py:Name"."""
+    reward: Amount = 0.01
+    """Under the guarantee: money per kWh, for a session that is wholly flexible."""
     price_weight: Amount = 0.0
     """How far rolling schedules lean toward cheap slots, in kW a home per unit of money per kWh."""
     leave_one_out: bool = False
@@ -214,7 +223,7 @@ class Search(Table):
     tolerance: Amount = 0.001
     """A gain counts above this share of (truthful - cheapest cost), times the home's weight."""
     starts: Annotated[Count, Field(le=1000)] | None = None
-    """Starting profiles, truth first. Omitted: 4, or 1 above 64 homes."""
+    """Starting profiles, truth first. Omitted: 4, or 1 above 64 homes and with `[cars]`."""
     steps: Annotated[Count, Field(le=9)] = 9
     """The most sizes of coordinate move. They halve from twice the bound."""
     passes: Count = 200
@@ -349,21 +358,15 @@ class Scenario(Table):
                 keys.add(name)
         return keys
 
-    def check_together(self, homes: int) -> None:
-        """Refuse keys that are each fine alone, but not together or for this many homes."""
-        model = self.model
-        centre = self.centre
-        kmeans_keys = sorted(key for key in self.keys_set() if key.startswith("model."))
-        if model.kind != "kmeans" and len(kmeans_keys) > 1:
-            kmeans_keys.remove("model.kind")
-            raise InputError(f"{kmeans_keys[0]} is for K-means, not for this model.kind. Omit it.")
-        if model.blocks > max(1, self.data.slots // 2):
-            raise InputError(
-                f"model.blocks is {model.blocks}, so a block would be a single reading. "
-                f"Use at most {max(1, self.data.slots // 2)}."
-            )
-        if centre.leave_one_out and (centre.scope != "home" or homes < 2):
-            raise InputError('centre.leave_one_out needs centre.scope = "home", and two homes.')
-        live = self.federation.learning_rounds
-        if model.rounds > 1 and (model.blocks > 1 or centre.leave_one_out or live):
-            raise InputError("model.rounds must be 1 with blocks, leave-one-out or live learning.")
+    @property
+    def has_nightly_sessions(self) -> bool:
+        """Whether, with `[cars]`, the user set a window or a need for every night."""
+        return bool(self.cars and self.clients.model_fields_set & set(NIGHTLY_KEYS))
+
+    def as_tables(self) -> dict[str, Any]:
+        """Every key's value, as TOML can hold it. Loading them gives this scenario again."""
+        tables = self.model_dump(mode="json", exclude_none=True)
+        if self.cars:
+            for key in set(NIGHTLY_KEYS) - self.clients.model_fields_set:
+                del tables["clients"][key]
+        return tables

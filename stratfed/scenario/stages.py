@@ -22,7 +22,7 @@ from stratfed.scenario.python_stage import PythonStage
 from stratfed.scenario.schema import Scenario
 from stratfed.scenario.values import Stage
 
-STAGE_KEYS = "model.kind", "noise.function", "centre.aggregator", "clients.cost"
+STAGE_KEYS = "model.kind", "noise.function", "centre.aggregator", "clients.cost", "centre.billing"
 """The keys that can hold a user's own code."""
 
 _shipped: dict[str, bytes] = {}
@@ -81,7 +81,7 @@ class Checked:
         return cls(instance_of(stage), name_of(stage))
 
     def __call__(
-        self, *arrays: np.ndarray, shape: tuple[int | None, ...], keep_whole: bool = False
+        self, *arrays: Any, shape: tuple[int | None, ...], keep_whole: bool = False
     ) -> np.ndarray:
         """Call it, and insist on finite numbers of `shape`, in which None is any length.
 
@@ -112,9 +112,10 @@ class Checked:
 
 def has_shape(array: np.ndarray, shape: tuple[int | None, ...]) -> bool:
     """Whether the array has this shape, in which None is any length but zero."""
-    if array.ndim != len(shape) or not array.size:
+    if array.ndim != len(shape):
         return False
-    return all(wanted in (None, got) for wanted, got in zip(shape, array.shape, strict=True))
+    lengths = zip(shape, array.shape, strict=True)
+    return all(got > 0 if wanted is None else got == wanted for wanted, got in lengths)
 
 
 @contextmanager

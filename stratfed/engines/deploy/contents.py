@@ -6,6 +6,7 @@ from typing import Any
 
 import tomli_w
 
+from stratfed.charging.drivers import Driver
 from stratfed.home.home import Home
 from stratfed.meters.slots import slot_names
 from stratfed.scenario import Scenario
@@ -16,7 +17,8 @@ DAY_AND_NIGHT_SLOTS = 2
 
 def write_scenario(folder: Path, scenario: Scenario, copy_files: bool = True) -> None:
     """Write scenario.toml. With `copy_files`, the files that it names are copied beside it."""
-    tables = scenario.model_dump(mode="json", exclude_none=True, exclude={"sweep"})
+    tables = scenario.as_tables()
+    del tables["sweep"]
     if copy_files:
         tables = _with_files_copied(tables, folder)
     (folder / "scenario.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
@@ -34,6 +36,15 @@ def write_readings(path: Path, home: Home) -> None:
         print("customer", "date", *slot_names(load_kw.shape[1]), sep=",", file=file)
         for date, day_kw in zip(home.meter.dates, load_kw.tolist(), strict=True):
             print("home", date, *day_kw, sep=",", file=file)
+
+
+def write_sessions(path: Path, driver: Driver) -> Path:
+    """Write a home's sessions, under the name that it has in its meter file. Returns `path`."""
+    with path.open("w") as file:
+        print("home,plug_in,plug_out,kwh", file=file)
+        for session in zip(driver.plug_in, driver.plug_out, driver.kwh.tolist(), strict=True):
+            print("home", *session, sep=",", file=file)
+    return path
 
 
 def _with_files_copied(table: dict[str, Any], folder: Path) -> dict[str, Any]:

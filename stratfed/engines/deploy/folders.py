@@ -3,22 +3,22 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from stratfed.engines.deploy.contents import write_readings, write_scenario
+from stratfed.engines.deploy.contents import write_readings, write_scenario, write_sessions
 from stratfed.engines.deploy.keys import write_certificates, write_home_key
 from stratfed.engines.deploy.manifest import Entry, Manifest, split_address
-from stratfed.home.home import Home, build_homes
-from stratfed.meters import load_meters
+from stratfed.home.home import Home
+from stratfed.protocol.home_folder import home_in
 from stratfed.protocol.job import public_part, without_studies
 from stratfed.scenario import InputError, Scenario, load_scenario
 from stratfed.scenario.loading import changed
 from stratfed.scenario.per_home import per_home
-from stratfed.scenario.stages import users_stages
+from stratfed.scenario.schema import NIGHTLY_KEYS
+from stratfed.scenario.stages import is_users, users_stages
 
 PRIVATE_FOLDER_MODE = 0o700
 """Only the owner may list, enter or change it."""
@@ -89,14 +89,7 @@ def admit(folder: Path, entry: Entry) -> None:
 
 def read_home(folder: Path) -> Home:
     """The home that `folder` describes, under its name on the roster."""
-    home_id = Manifest.read(folder, "home").id
-    path = folder / "scenario.toml"
-    scenario = load_scenario(path)
-    meters = load_meters(scenario.data, scenario.seed) if scenario.data.path else []
-    if len(meters) != 1:
-        raise InputError(f"{path} gives {len(meters)} homes. Set data.path and data.homes to one.")
-    meter = replace(meters[0], id=home_id)
-    return build_homes(scenario, [meter])[0]
+    return home_in(folder, Manifest.read(folder, "home").id)
 
 
 def _keys_that_reveal_more(scenario: Scenario) -> list[str]:
@@ -106,6 +99,8 @@ def _keys_that_reveal_more(scenario: Scenario) -> list[str]:
         "model.rounds": scenario.model.rounds > 1,
         "federation.learning_rounds": scenario.federation.learning_rounds > 0,
         "centre.alpha": bool(scenario.centre.alpha),
+        "centre.price_weight": scenario.centre.price_weight > 0,
+        "centre.billing": scenario.centre.billing != "as-drawn",
         "model.blocks": scenario.model.blocks > 1,
     }
     return [key for key in reveals_more if reveals_more[key]]
@@ -139,10 +134,16 @@ def _write_home(folder: Path, invitation: Path, scenario: Scenario, home: Home) 
         "data": {
             "slots": scenario.data.slots,
             "held_out": scenario.data.held_out,
+            "timezone": scenario.data.timezone,
             "path": meter_file,
             "unit": "kW",
         }
     }
+    if scenario.cars and home.driver:
+        overrides["cars"] = {"min_kw": scenario.cars.min_kw}
+        if not (scenario.has_nightly_sessions and len(home.driver.kwh)):
+            overrides["cars.path"] = write_sessions(folder / "sessions.csv", home.driver)
+            overrides["clients"] = home.scenario.clients.model_dump(exclude=set(NIGHTLY_KEYS))
     if home.scenario.clients.price == "paper":  # it depends on the other homes, so spell it out
         overrides["clients.price"] = home.price[0].tolist()
     own_scenario = _for_a_home(changed(home.scenario, overrides))
@@ -164,5 +165,10 @@ def _furnish(
 
 
 def _for_a_home(scenario: Scenario) -> Scenario:
-    """Without the studies, and with only alpha of the centre's settings."""
-    return changed(without_studies(scenario), {"centre": {"alpha": scenario.centre.alpha}})
+    """Without the studies, and of the centre's keys only those that call for a home's prices."""
+    centre = scenario.centre
+    told: dict[str, Any] = {"alpha": centre.alpha, "price_weight": centre.price_weight}
+    if centre.billing != "as-drawn":
+        # A home runs no billing. It only has to know that the centre does.
+        told["billing"] = "guarantee" if is_users(centre.billing) else centre.billing
+    return changed(without_studies(scenario), {"centre": told})

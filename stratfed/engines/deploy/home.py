@@ -1,5 +1,6 @@
 """A home's processes: a SuperNode, and the SuperExec that runs only the pinned app."""
 
+import os
 import secrets
 import socket
 import ssl
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import tomli_w
 
@@ -56,20 +58,29 @@ class HomeProcesses:
     """Runs the ClientApp on each message."""
 
 
+class Shard(NamedTuple):
+    """A home's data, packed for its ClientApp."""
+
+    content: bytes
+    read_at: float
+    """In seconds since 1970."""
+
+
 @contextmanager
 def home_running(
-    folder: Path, shard: bytes, scratch: Path, logs: Path, grace_s: float = 0
+    folder: Path, shard: Shard, scratch: Path, logs: Path, grace_s: float = 0
 ) -> Iterator[HomeProcesses]:
     """Run the home in `folder` on the data in `shard`. Its SuperNode gets `grace_s` to stop."""
     environment = private_environment(scratch)
     port = free_port()
     shard_file = scratch / "shard"
-    shard_file.write_bytes(shard)
+    shard_file.write_bytes(shard.content)
+    os.utime(shard_file, (shard.read_at, shard.read_at))  # the ClientApp reads newer files itself
     # Without a shared secret, any local process could pose as the SuperExec.
     secret_file = scratch / "secret"
     secret_file.write_bytes(secrets.token_bytes(SECRET_BYTES))
     node_config = scratch / "node.toml"
-    node_config.write_text(tomli_w.dumps({"shard": str(shard_file)}))
+    node_config.write_text(tomli_w.dumps({"shard": str(shard_file), "folder": str(folder)}))
 
     node_command: list[str | Path] = [
         "flower-supernode",
@@ -97,9 +108,10 @@ def home_running(
         yield HomeProcesses(supernode, executor)
 
 
-def own_shard(folder: Path) -> bytes:
-    """The home's data, packed. The meter file is read, and the model fitted, just once."""
-    return shard_bytes(read_home(folder), fitted=True)
+def own_shard(folder: Path) -> Shard:
+    """The home's data as it is now, with its model fitted."""
+    read_at = time.time()
+    return Shard(shard_bytes(read_home(folder), fitted=True), read_at)
 
 
 def serve_home(folder: Path, say: Callable[[str], None]) -> None:

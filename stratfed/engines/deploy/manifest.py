@@ -8,7 +8,7 @@ from typing import Literal, Self
 import tomli_w
 from pydantic import Field, ValidationError, field_validator
 
-from stratfed.engines.processes import store
+from stratfed.atomic import store
 from stratfed.scenario import InputError
 from stratfed.scenario.values import Table
 

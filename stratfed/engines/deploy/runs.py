@@ -61,12 +61,15 @@ def deploy_locally(scenario: Scenario, homes: list[Home]) -> Federated:
         return link.control.result(run_id, out, job.patience_s, *link.processes)
 
 
-def submit(folder: Path, scenario: Scenario) -> str:
-    """Start a run on the centre in `folder`. Return its name, which is also its folder in runs/."""
+def submit(folder: Path, scenario: Scenario, now: datetime | None = None) -> str:
+    """Start a run on the centre in `folder`. Return its name, which is also its folder in runs/.
+
+    With `now`, a minute on the wall clock, the run is a plan for the cars plugged in then.
+    """
     centre = running_centre(folder)
     if centre is None:
         raise RunError(f"The centre of {folder} is not ready. Start `stratfed deploy centre`.")
-    job = _job(scenario, centre.roster, homes=[])
+    job = _job(scenario, centre.roster, homes=[]).model_copy(update={"now": now})
     out = folder / "runs" / _new_run_name()
     with scratch_folder() as scratch:
         control = Control(scratch, centre.port, folder / "ca.crt")

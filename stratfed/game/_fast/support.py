@@ -11,11 +11,11 @@ _KNOWN = {
     "synthetic_days held_out",
     "model": "kind clusters min_days blocks rounds",
     "clients": "energy_kwh price currency price_mix charger_kw window norm delta weights cost "
-    "honest coalition",
+    "lies honest coalition",
     "noise": "bound_kw bound per_representative mean_kw std_kw covariance_kw2 step_kw "
     "function draws",
     "centre": "scope aggregator norm delta weights alpha trim clip_kw calibrate substation "
-    "metering_error leave_one_out",
+    "metering_error leave_one_out billing reward",
 }
 KNOWN_KEYS = {"seed"} | {f"{table}.{key}" for table, keys in _KNOWN.items() for key in keys.split()}
 NOT_IN_PLAY = "search.", "sweep.", "defend.", "federation."

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from stratfed.arrays import Floats
 from stratfed.game.dynamics import BestResponseDynamics, adopt_reply
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
+from stratfed.home.lie import Lie
 from stratfed.meters.source import MeterSource
 from stratfed.scenario import Scenario
 from stratfed.scenario.players import Player, count_of, players_of
@@ -74,10 +73,10 @@ def adapt(inputs: Inputs, task: Task, threads: int | None) -> bytes:
         for home, twin in zip(game.homes, rows_game.homes, strict=True):
             twin.representatives = home.representatives
         attacks = _coalitions(game, rows_game) if task.together else _lone_homes(game, rows_game)
-        return pickle.dumps(Trial(_played(game, np.zeros(game.noise_shape)), list(attacks)))
+        return pickle.dumps(Trial(_played(game, Lie()), list(attacks)))
 
 
-def _played(game: Game, noise: Floats) -> Played:
+def _played(game: Game, noise: Lie) -> Played:
     detail = game.detail(noise)
     total_kw = game.evaluator.load_kw + detail.feeder_charging_kw
     return Played(detail.outcome, detail.daily_cost, total_kw)
@@ -87,13 +86,13 @@ def _lone_homes(game: Game, rows_game: Game) -> Iterator[Attack]:
     """Best responses from truth; then one more turn each, with a mean per representative."""
     players = players_of(game.scenario, game.ids)
     liars = sorted(home for player in players for home in player)
-    dynamics = BestResponseDynamics(game.training, players, np.zeros(game.noise_shape))
+    dynamics = BestResponseDynamics(game.training, players, Lie())
     dynamics.warm_up()
     settled = dynamics.take_turns() == "equilibrium"
-    played = _played(game, dynamics.noise)
+    played = _played(game, dynamics.lies)
     yield Attack(played, liars, together=False, per_representative=False, settled=settled)
 
-    noise = _for_each_row(dynamics.noise, rows_game)
+    noise = _for_each_row(dynamics.lies, rows_game)
     for player in players:
         if _reply(rows_game.training, player, noise, steps=1):
             settled = False
@@ -106,7 +105,7 @@ def _coalitions(game: Game, rows_game: Game) -> Iterator[Attack]:
     sizes = {max(1, count_of(share, len(game.ids))) for share in game.scenario.defend.shares}
     for size in sorted(sizes):
         members = list(range(size))
-        noise = np.zeros(game.noise_shape)
+        noise = game.profile_of(Lie()).copy()
         _reply(game.training, members, noise)
         yield Attack(_played(game, noise), members, together=True, per_representative=False)
         noise = _for_each_row(noise, rows_game)
@@ -114,9 +113,9 @@ def _coalitions(game: Game, rows_game: Game) -> Iterator[Attack]:
         yield Attack(_played(rows_game, noise), members, together=True, per_representative=True)
 
 
-def _reply(game: Game, player: Player, noise: Floats, steps: int | None = None) -> bool:
+def _reply(game: Game, player: Player, noise: Lie, steps: int | None = None) -> bool:
     return adopt_reply(game, player, noise, game.space(player).coarse(steps))
 
 
-def _for_each_row(noise: Floats, rows_game: Game) -> Floats:
-    return np.broadcast_to(noise[:, None], rows_game.noise_shape).copy()
+def _for_each_row(noise: Lie, rows_game: Game) -> Lie:
+    return rows_game.profile_of(Lie(noise.noise_kw[:, None])).copy()

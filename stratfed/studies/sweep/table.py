@@ -33,6 +33,7 @@ WORK_PER_CHUNK = 3 * 10**10
 """About a second."""
 WORK_PER_FIT = 3 * 10**8
 PROFILES_PER_SEARCH = 5_000
+PROFILES_PER_FAMILY_SEARCH = 30
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,9 @@ class Tabulator:
             self._add_cell(cell, game)
             for home in game.homes:
                 digest.update(home.price.tobytes())
+                if home.driver:
+                    for array in home.driver.plug_in, home.driver.plug_out, home.driver.kwh:
+                        digest.update(array.tobytes())
         digest.update(data_digest(self.all_meters).encode() + b"".join(self._stage_files.values()))
         self.fingerprint = digest.hexdigest()
         """Tells this sweep's inputs from any other's."""
@@ -102,7 +106,7 @@ class Tabulator:
         columns = self.grid.columns_of(rows) | self._columns(game, outcome)
         if self.grid.solves:
             solution = find_equilibria(game)
-            solved = self._columns(game, game.play(solution.shown.noise_kw[None]))
+            solved = self._columns(game, game.play(solution.shown.lies[None]))
             columns |= {f"solved_{name}": values for name, values in solved.items()}
             columns["converged"] = np.array([bool(solution.equilibria)])
         metadata = {"stratfed.format": str(FORMAT), "stratfed.fingerprint": self.fingerprint}
@@ -122,21 +126,24 @@ class Tabulator:
                 f"may hold {MAX_VALUES:,} values. Use fewer of either."
             )
 
-        size = int(np.clip(WORK_PER_CHUNK // game.work, 1, MAX_CHUNK_ROWS))
+        size = int(np.clip(WORK_PER_CHUNK // game.rules.work, 1, MAX_CHUNK_ROWS))
         starts = range(first, first + grid.per_cell, size)
         self.chunks += [Chunk(cell, start, min(start + size, starts.stop)) for start in starts]
-        if len(starts) > 1:  # or each chunk would fit the homes' models again
+        if (
+            len(starts) > 1 and not game.scenario.cars
+        ):  # or each chunk would fit the homes' models again
             self._fitted[cell] = game.representatives
         profiles = grid.per_cell
         if grid.solves:
-            profiles += len(game.ids) * PROFILES_PER_SEARCH
-        self.work += profiles * game.work + len(game.ids) * WORK_PER_FIT
+            per_search = PROFILES_PER_FAMILY_SEARCH if game.scenario.cars else PROFILES_PER_SEARCH
+            profiles += len(game.ids) * per_search
+        self.work += profiles * game.rules.work + len(game.ids) * WORK_PER_FIT
 
     def _columns(self, game: Game, outcome: Outcome) -> dict[str, Any]:
         costs = dict(zip(game.ids, outcome.cost.T, strict=True))
         absent = pa.nulls(len(outcome.cost), pa.float64())
         return {f"cost_{home}": costs.get(home, absent) for home in self.ids} | {
-            "mean_cost": outcome.cost.mean(axis=1),
+            "mean_cost": game.per_car(outcome.cost),
             "believed_peak_kw": outcome.believed_peak_kw,
             "realised_peak_kw": outcome.realised_peak_kw,
         }

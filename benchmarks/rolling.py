@@ -1,0 +1,83 @@
+"""Rolling operation: two real streets against ACN-Sim and CVXPY, and large synthetic ones."""
+
+import sys
+import warnings
+
+import numpy as np
+from acnportal import algorithms
+
+import stratfed
+from benchmarks import data
+from benchmarks.command import measure
+from benchmarks.peers import acn_simulator, cvxpy_flattest_kw
+from benchmarks.timing import best_time, duration, print_table
+
+BLOCKS = {"model.blocks": 16, "model.clusters": 16, "centre.aggregator": "recluster"}
+CENTRES = {
+    "The paper's K-means": {},
+    "16 blocks": BLOCKS,
+    "16 blocks, price weight 1": BLOCKS | {"centre.price_weight": 1},
+}
+ACN_CAP_KW = 25
+A_YEAR = f"""
+import stratfed, sys
+stratfed.Game({{"cars": {{}}, "data.homes": int(sys.argv[1])}} | {BLOCKS}).truthful
+"""
+
+
+def play_seconds(game: stratfed.Game) -> float:
+    """One profile on one thread. Each has new noise, so that nothing is remembered."""
+    generator = np.random.default_rng(0)
+    game.play(stratfed.Lie())
+    return best_time(lambda: game.play(generator.uniform(-0.1, 0.1, game.noise_shape)))
+
+
+def main() -> None:
+    if data.present():
+        _peaks()
+        _against_peers()
+    rows = []
+    for homes in 32, 320:
+        game = stratfed.Game({"cars": {}, "data.homes": homes} | BLOCKS)
+        sessions = game.rolling.street.sessions
+        plugged_in = sessions.edges[-1] / (game.rolling.street.days * 48)
+        each_s = play_seconds(game) / len(sessions)
+        memory = measure(sys.executable, "-c", A_YEAR, homes).peak_mb
+        rows.append([homes, f"{plugged_in:.0f}", duration(each_s), f"{memory:,.0f}"])
+    print_table("Homes | Cars plugged in, on average | Per session | Peak MB", rows)
+
+
+def _peaks() -> None:
+    cells: dict[str, list[str]] = {}
+    for keys in data.STREETS.values():
+        games = {name: stratfed.Game(keys | own) for name, own in CENTRES.items()}
+        street = games["16 blocks"].rolling.street
+        charged = street.yardsticks()
+        charged |= {n: g.rolling.operate(g.profile_of(stratfed.Lie()))[0] for n, g in games.items()}
+        from_march = street.calendar.dates[street.calendar.dates >= np.datetime64("2013-03-01")]
+        for name, own in charged.items():
+            total_kw = street.load_kw + own.charging_kw
+            peak_kw = street.timeline.mean_peak(total_kw, from_march)
+            bill = 365 * own.outcome.cost.mean()
+            cell = f"{peak_kw:.1f} | {street.highest(total_kw).kw:.1f} | {bill:.0f}"
+            cells.setdefault(name, []).append(cell)
+    header = [f"{name}: mean daily peak | Highest | Bill" for name in data.STREETS]
+    print_table(" | ".join(["Charging", *header]), [[name, *own] for name, own in cells.items()])
+
+
+def _against_peers() -> None:
+    rows = []
+    for name, keys in data.STREETS.items():
+        game = stratfed.Game(keys | BLOCKS)
+        street = game.rolling.street
+        least_laxity = algorithms.SortedSchedulingAlgo(algorithms.least_laxity_first)
+        simulator = acn_simulator(street.sessions, street.timeline.hours, least_laxity, ACN_CAP_KW)
+        with warnings.catch_warnings(action="ignore"):
+            acn_s = best_time(simulator.run, 1)
+        cvxpy_s = best_time(lambda s=street: cvxpy_flattest_kw(s.sessions, s.load_kw), 1)
+        for what, theirs, ours in (
+            ("`Game.play` against ACN-Sim", acn_s, play_seconds(game)),
+            ("Hindsight against CVXPY", cvxpy_s, best_time(street.in_hindsight)),
+        ):
+            rows.append([name, what, duration(theirs), duration(ours), f"{theirs / ours:.0f}"])
+    print_table("Street | What | Theirs | Ours | Ratio", rows)

@@ -1,0 +1,172 @@
+"""Which home has which car: from a file of sessions, nightly sessions, or synthetic drivers."""
+
+import hashlib
+import math
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from stratfed.arrays import Dates, Flags
+from stratfed.charging.drivers import Driver
+from stratfed.charging.session_files import SessionFile, read_sessions
+from stratfed.charging.synthetic_drivers import synthetic_driver
+from stratfed.meters.slots import MINUTES
+from stratfed.meters.source import MeterSource
+from stratfed.scenario import Scenario
+from stratfed.scenario.per_home import per_home
+from stratfed.scenario.players import count_of
+
+USUAL_NIGHT = "18:00-07:00"
+"""For nightly sessions whose energy alone is set."""
+WEEK = np.timedelta64(7, "D")
+WEEKS_A_YEAR = 52
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """The homes' cars, and how they were come by."""
+
+    drivers: list[Driver]
+    """One for each home. A home without a car has no sessions."""
+    origin: str
+    """In words, for reports."""
+    notes: Counter[str] = field(default_factory=Counter)
+    """How many sessions were changed or left out, by reason."""
+
+
+def fleet_of(
+    scenario: Scenario,
+    ids: list[str],
+    dates: Dates,
+    source: MeterSource,
+    is_live: bool = False,
+    also: str | None = None,
+) -> Fleet:
+    """The cars of the homes `ids`, for sessions that begin on `dates`.
+
+    Sessions that are `is_live` are really under way, and are never dealt to others or moved. A lone
+    live home owns those under its id or under `also`, or a file's only driver.
+    """
+    cars = scenario.cars
+    assert cars
+    if cars.path:
+        zone = scenario.data.timezone
+        table = cars.model_copy(update={"uptake": 1.0, "min_kw": 0.0})  # keys of no file's
+        file = source.read_once(f"{table!r} {zone}", lambda: read_sessions(cars, zone))
+        if also is not None:
+            file = _as_one_homes(file, ids[0], also)
+        fleet = _by_id(file, ids) if is_live else _from_file(file, ids, dates)
+        fleet = replace(fleet, origin=f"sessions from {cars.path.name}{fleet.origin}")
+    elif scenario.has_nightly_sessions:
+        fleet = Fleet(_nightly(scenario, ids, dates), "a session every night")
+    else:
+        drivers = [synthetic_driver(home, dates[0], dates[-1], scenario.seed) for home in ids]
+        fleet = Fleet(drivers, "synthetic sessions")
+    return replace(fleet, drivers=_with_uptake(fleet.drivers, cars.uptake, scenario.seed))
+
+
+def _with_uptake(drivers: list[Driver], uptake: float, seed: int) -> list[Driver]:
+    """Keep the first cars in an order that depends on the seed and the ids alone, so sets nest."""
+    owners = [driver.id for driver in drivers if len(driver.kwh)]
+    owners.sort(key=lambda home: hashlib.sha256(f"{seed} {home}".encode()).digest())
+    kept = set(owners[: count_of(uptake, len(drivers))])
+    return [own if own.id in kept else Driver.without_car(own.id) for own in drivers]
+
+
+def _from_file(file: SessionFile, ids: list[str], dates: Dates) -> Fleet:
+    known = set(ids)
+    matched = [driver for driver in file.drivers if driver.id in known and len(driver.kwh)]
+    if not matched:
+        return _dealt(file, ids, dates)
+    fleet = _by_id(file, ids)
+    first = min(driver.plug_in[0] for driver in matched).astype("M8[D]")
+    last = max(driver.plug_in[-1] for driver in matched).astype("M8[D]")
+    if first <= dates[-1] and last >= dates[0]:
+        return fleet
+    moved = [_repeated(driver, first, last, dates) for driver in fleet.drivers]
+    return Fleet(moved, ", moved by whole weeks to the meters' dates", fleet.notes)
+
+
+def _as_one_homes(file: SessionFile, home: str, also: str) -> SessionFile:
+    own = [driver for driver in file.drivers if driver.id in (home, also)]
+    if len(file.drivers) == 1:
+        own = file.drivers
+    if not own:
+        return file
+    arrays = "plug_in", "plug_out", "kwh", "delivered_kwh"
+    joined = Driver(home, *(np.concatenate([getattr(d, name) for d in own]) for name in arrays))
+    in_order = joined.some(np.argsort(joined.plug_in, kind="stable"))
+    return replace(file, drivers=[in_order.some(_is_clear(in_order))])
+
+
+def _is_clear(driver: Driver) -> Flags:
+    """(sessions,): whether the car had left every earlier session when each began."""
+    is_clear = np.ones(len(driver.kwh), bool)
+    is_clear[1:] = driver.plug_in[1:] >= np.maximum.accumulate(driver.plug_out)[:-1]
+    return is_clear
+
+
+def _by_id(file: SessionFile, ids: list[str]) -> Fleet:
+    driver_of = {driver.id: driver for driver in file.drivers}
+    drivers = [driver_of.pop(home, Driver.without_car(home)) for home in ids]
+    notes = Counter(file.notes)
+    notes["left out for belonging to none of these homes"] += sum(
+        len(driver.kwh) for driver in driver_of.values()
+    )
+    return Fleet(drivers, "", notes)
+
+
+def _dealt(file: SessionFile, ids: list[str], dates: Dates) -> Fleet:
+    """Those with the longest histories go first. If there are too few, they go round again."""
+    usable = [driver for driver in file.drivers if len(driver.kwh)]
+    if not usable:
+        return _by_id(file, ids)
+    usable.sort(key=lambda driver: driver.plug_in[0] - driver.plug_in[-1])
+    drivers = []
+    for place, home in enumerate(ids):
+        lap, number = divmod(place, len(usable))
+        driver = replace(usable[number], id=home)
+        first, last = driver.plug_in[[0, -1]].astype("M8[D]")
+        # A week later on each lap, so that two homes with one driver do not plug in together.
+        drivers.append(_repeated(driver, first, last, dates, weeks_later=lap))
+    origin = f", with {min(len(ids), len(usable))} of its {len(usable)} drivers dealt to the homes"
+    return Fleet(drivers, f"{origin} and moved by whole weeks", Counter(file.notes))
+
+
+def _repeated(
+    driver: Driver, first: np.datetime64, last: np.datetime64, dates: Dates, weeks_later: int = 0
+) -> Driver:
+    """The sessions of `first` to `last`, moved by whole weeks and repeated to cover `dates`.
+
+    A history of a year or more repeats its first year, so that seasons fall where they did.
+    """
+    weeks = min(int((last - first) // WEEK) + 1, WEEKS_A_YEAR)
+    one_lap = driver.some(driver.plug_in < first + weeks * WEEK)
+    laps = range(
+        math.floor((dates[0] - first) / (weeks * WEEK)) - math.ceil(weeks_later / weeks),
+        math.floor((dates[-1] - first) / (weeks * WEEK)) + 1,
+    )
+    shifts = np.array([(lap * weeks + weeks_later) * WEEK for lap in laps])[:, None]
+    plug_in = (one_lap.plug_in + shifts).ravel()
+    plug_out = (one_lap.plug_out + shifts).ravel()
+    kwh = np.tile(one_lap.kwh, len(laps))
+    is_inside = (plug_in >= dates[0]) & (plug_in < dates[-1] + 1)
+    repeated = Driver(driver.id, plug_in, plug_out, kwh, np.zeros_like(kwh))
+    return repeated.some(is_inside & _is_clear(repeated))  # where laps meet, two may overlap
+
+
+def _nightly(scenario: Scenario, ids: list[str], dates: Dates) -> list[Driver]:
+    windows = [USUAL_NIGHT] * len(ids)
+    if "window" in scenario.clients.model_fields_set:
+        windows = per_home(scenario, "clients.window", len(ids))
+    needs_kwh = per_home(scenario, "clients.energy_kwh", len(ids))
+    drivers = []
+    for home, window, need_kwh in zip(ids, windows, needs_kwh, strict=True):
+        opens, closes = (60 * int(time[:-3]) + int(time[-2:]) for time in window.split("-"))
+        minutes = (closes - opens) % MINUTES or MINUTES
+        plug_in = dates.astype("M8[m]") + opens
+        kwh = np.full(len(dates), need_kwh)
+        driver = Driver(home, plug_in, plug_in + minutes, kwh, np.zeros_like(kwh))
+        drivers.append(driver.some(kwh > 0))
+    return drivers

@@ -1,0 +1,50 @@
+"""A deployed home, from the files in its own folder."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from stratfed.home.building import build_homes, give_cars
+from stratfed.home.home import Home
+from stratfed.meters.source import MeterSource
+from stratfed.scenario import InputError, Scenario, load_scenario
+from stratfed.scenario.tariff import PriceFile
+
+NIGHTS_AHEAD = 366
+"""Nightly sessions are laid out this far beyond today, for a home that runs on unchanged."""
+
+
+def home_in(folder: Path, home_id: str) -> Home:
+    """The home that `folder` describes, under its name on the roster."""
+    path = folder / "scenario.toml"
+    scenario = load_scenario(path)
+    source = MeterSource()
+    meters = source.meters_for(scenario) if scenario.data.path else []
+    if len(meters) != 1:
+        raise InputError(f"{path} gives {len(meters)} homes. Set data.path and data.homes to one.")
+    (home,) = build_homes(scenario, [replace(meters[0], id=home_id)], source)
+    if not scenario.cars:
+        return home
+    if not scenario.cars.path and not scenario.has_nightly_sessions:
+        raise InputError(f"{path}: a real home needs real sessions. Set cars.path.")
+    last = max(home.meter.dates[-1], np.datetime64("today")) + NIGHTS_AHEAD
+    give_cars(scenario, [home], source, np.arange(home.meter.dates[0], last), also=meters[0].id)
+    return home
+
+
+def last_change(folder: Path) -> float:
+    """When the home's scenario, or a file that it names, last changed: seconds since 1970."""
+    path = folder / "scenario.toml"
+    paths = [path]
+    for named in _files_of(load_scenario(path)):
+        paths += [named, *named.rglob("*")] if named.is_dir() else [named]
+    # The time of any change to the file itself, which a copy that keeps old dates moves too.
+    return max(path.stat().st_ctime for path in paths if path.exists())
+
+
+def _files_of(scenario: Scenario) -> list[Path]:
+    paths = [scenario.data.path, scenario.cars.path if scenario.cars else None]
+    if isinstance(scenario.clients.price, PriceFile):
+        paths.append(scenario.clients.price.path)
+    return [path for path in paths if path]

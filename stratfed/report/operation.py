@@ -1,0 +1,125 @@
+"""Rolling operation on a page: a week of load, the highest day, and what to compare with."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+
+from stratfed.arrays import Floats
+from stratfed.centre.operator import Operator, RollingPlan
+from stratfed.game.street import Street
+from stratfed.meters.timeline import Timeline
+from stratfed.report.page import Section
+from stratfed.report.style import BLUE, COLOURS, PAGE_WIDTH_INCHES, PALE_GREY, panels
+
+DAYS_A_YEAR = 365
+DAYS_A_WEEK = 7
+YARDSTICKS = {
+    "no-cars": "No cars",
+    "on-arrival": "Charging on arrival",
+    "timers": "Timers, at the cheapest price",
+    "evenly": "Evenly over each stay",
+    "perfect": "The flattest possible, in hindsight",
+}
+
+
+def operation_sections(
+    street: Street, charging_kw: dict[str, Floats], cost_per_day: dict[str, Floats]
+) -> list[Section]:
+    """For named profiles: all cars' charging (steps,), and each home's cost (homes,).
+
+    The days drawn are those of the last profile's highest load.
+    """
+    timeline = street.timeline
+    highest = street.highest(street.load_kw + list(charging_kw.values())[-1])
+    day = int(timeline.day[highest.step])
+    first_day = max(int(street.played_days[0]), day - DAYS_A_WEEK // 2)
+    week = _days_figure(street, charging_kw, first_day, DAYS_A_WEEK)
+    about_day = f"The load reached {highest.kw:.1f} kW at {highest.when}."
+
+    rows = [["", "Mean daily peak, kW", "Highest load, kW", "On", "Bill per car and year"]]
+    for name, own_kw in charging_kw.items():
+        rows.append(_row(street, name.capitalize(), own_kw, cost_per_day[name]))
+    for name, charged in street.yardsticks().items():
+        rows.append(_row(street, YARDSTICKS[name], charged.charging_kw, charged.outcome.cost))
+    return [
+        Section("A week of load", ["The week around the highest load."], week),
+        Section(
+            f"The highest day: {timeline.dates[day]}",
+            [about_day],
+            _days_figure(street, charging_kw, day, 1),
+        ),
+        Section("Beside other ways to charge", table=rows),
+    ]
+
+
+def yearly_per_car(street: Street, cost_per_day: Floats) -> float:
+    """From each home's cost, (homes,)."""
+    return DAYS_A_YEAR * float(cost_per_day.sum()) / max(1, len(street.owners))
+
+
+def draw_steps(panel: Axes, timeline: Timeline, steps: slice, values: Floats, **style: Any) -> None:
+    """Draw some steps of (steps,) against the wall clock. `style` goes to Matplotlib's `stairs`."""
+    first = timeline.wall_times(np.array([steps.start]))[0]
+    step = np.timedelta64(round(60 * timeline.hours), "m")
+    edges = first + step * np.arange(len(values[steps]) + 1)
+    style.setdefault("baseline", None)
+    panel.stairs(values[steps], edges, **style)
+    locator = AutoDateLocator()
+    panel.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    panel.set(xlim=edges[[0, -1]], ylabel="Feeder load (kW)")
+
+
+def plan_figure(operator: Operator, plan: RollingPlan) -> Figure:
+    """From a plan's first step until the last car leaves, or for a day if that is sooner."""
+    timeline = operator.timeline
+    first = operator.period.first_step(timeline)
+    steps = slice(first, max(first + timeline.slots, plan.sessions.stop.max(initial=0)))
+    load_kw = plan.estimate_kw[-1][timeline.slot]
+    total_kw = load_kw + plan.sessions.total_kw(plan.scheduled_kw, len(timeline))
+    figure, (panel,) = panels()
+    draw_steps(
+        panel, timeline, steps, total_kw, color=BLUE, fill=True, baseline=0, label="Charging"
+    )
+    draw_steps(
+        panel,
+        timeline,
+        steps,
+        load_kw,
+        color=PALE_GREY,
+        fill=True,
+        baseline=0,
+        label="Estimated load",
+    )
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def _row(street: Street, name: str, charging_kw: Floats, cost_per_day: Floats) -> list[str]:
+    total_kw = street.load_kw + charging_kw
+    highest = street.highest(total_kw)
+    bill = yearly_per_car(street, cost_per_day)
+    return [
+        name,
+        f"{street.mean_peak(total_kw):.1f}",
+        f"{highest.kw:.1f}",
+        highest.when,
+        f"{bill:,.0f}",
+    ]
+
+
+def _days_figure(
+    street: Street, charging_kw: dict[str, Floats], first_day: int, days: int
+) -> Figure:
+    timeline = street.timeline
+    steps = slice(*timeline.day_starts[[first_day, first_day + days]])
+    figure, (panel,) = panels(size=(PAGE_WIDTH_INCHES, 3))
+    household = {"color": PALE_GREY, "fill": True, "baseline": 0, "label": "Household load"}
+    draw_steps(panel, timeline, steps, street.load_kw, **household)
+    for colour, (name, own_kw) in zip(COLOURS, charging_kw.items(), strict=False):
+        total_kw = street.load_kw + own_kw
+        draw_steps(panel, timeline, steps, total_kw, color=colour, label=f"With charging: {name}")
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    return figure

@@ -1,0 +1,75 @@
+"""Keys that are each fine alone, but not together. A key that could have no effect is refused."""
+
+from stratfed.scenario.errors import InputError
+from stratfed.scenario.schema import NIGHTLY_KEYS, Scenario
+
+PAPERS_GAME_ONLY = (
+    "data.held_out",
+    "model.rounds",
+    "clients.norm",
+    "clients.delta",
+    "clients.weights",
+    "clients.cost",
+    "centre.scope",
+    "centre.norm",
+    "centre.delta",
+    "centre.weights",
+    "centre.alpha",
+    "centre.leave_one_out",
+    "search.steps",
+    "search.passes",
+    "federation.learning_rounds",
+    "federation.max_exchanges",
+)
+OTHER_COSTS = "clients.norm", "clients.delta", "clients.weights", "clients.cost"
+"""Keys under which a home's cost is not its bill for charging."""
+FEWEST_SLOTS_WITH_CARS = 3
+"""Two slots are day and night, which are no stretches of one line of time."""
+
+
+def check_together(scenario: Scenario, homes: int) -> None:
+    """Raise `InputError` unless the scenario can be played by this many homes."""
+    keys = scenario.keys_set()
+    model = scenario.model
+    centre = scenario.centre
+    if model.kind != "kmeans":
+        kmeans_keys = {key for key in keys if key.startswith("model.")} - {"model.kind"}
+        _refuse(kmeans_keys, "is for K-means, not for this model.kind. Omit it.")
+    most_blocks = max(1, scenario.data.slots // 2)
+    if model.blocks > most_blocks:
+        raise InputError(
+            f"model.blocks is {model.blocks}, so a block would be a single reading. "
+            f"Use at most {most_blocks}."
+        )
+    if scenario.cars:
+        _check_cars(scenario, keys)
+    else:
+        _refuse(keys & {"centre.price_weight"}, "needs [cars]. Without it, use centre.alpha.")
+    if centre.leave_one_out and (centre.scope != "home" or homes < 2):
+        raise InputError('centre.leave_one_out needs centre.scope = "home", and two homes.')
+    is_live = scenario.federation.learning_rounds > 0
+    if model.rounds > 1 and (model.blocks > 1 or centre.leave_one_out or is_live):
+        raise InputError("model.rounds must be 1 with blocks, leave-one-out or live learning.")
+    if is_live:
+        _refuse(keys & {"clients.lies", "centre.billing"}, "cannot change under live learning.")
+    if centre.billing != "as-drawn":
+        _refuse(keys & set(OTHER_COSTS), "cannot be used with this centre.billing. Omit one.")
+
+
+def _check_cars(scenario: Scenario, keys: set[str]) -> None:
+    assert scenario.cars
+    _refuse(keys & set(PAPERS_GAME_ONLY), "is for the paper's game. Omit it, or omit [cars].")
+    if scenario.data.slots < FEWEST_SLOTS_WITH_CARS:
+        raise InputError("data.slots is too few for [cars]. Use 24 or 48.")
+    if scenario.cars.path:
+        nightly = scenario.clients.model_fields_set & set(NIGHTLY_KEYS)
+        _refuse(
+            {f"clients.{key}" for key in nightly}, "and cars.path both give sessions. Omit one."
+        )
+    else:
+        _refuse(keys & {"cars.date_order", "cars.unit", "cars.columns"}, "needs cars.path.")
+
+
+def _refuse(keys: set[str], why: str) -> None:
+    if keys:
+        raise InputError(f"{min(keys)} {why}")
