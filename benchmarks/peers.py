@@ -24,7 +24,9 @@ def acn_simulator(sessions, hours: float, scheduler: algorithms.BaseAlgorithm, c
         start, stop = int(sessions.start[number]), int(sessions.stop[number])
         kwh, home = sessions.need[number] * hours, str(sessions.home[number])
         battery = acnsim.Battery(kwh, 0, sessions.limit_kw[number])
-        events.append(acnsim.PluginEvent(start, acnsim.EV(start, stop, kwh, home, str(number), battery)))
+        events.append(
+            acnsim.PluginEvent(start, acnsim.EV(start, stop, kwh, home, str(number), battery))
+        )
     queue = acnsim.EventQueue(events)
     return acnsim.Simulator(
         network, scheduler, queue, datetime(2013, 1, 1), period=60 * hours, verbose=False
@@ -42,10 +44,15 @@ def acn_on_arrival_kw(sessions, hours: float) -> np.ndarray:
 def cvxpy_flattest_kw(sessions, load_kw: np.ndarray, **options) -> np.ndarray:
     """(steps,): all cars' charging of least squared total load."""
     rows = np.arange(sessions.edges[-1])
-    by_step = sparse.csr_array((np.ones(len(rows)), (sessions.step_of_row, rows)), (len(load_kw), len(rows)))
+    by_step = sparse.csr_array(
+        (np.ones(len(rows)), (sessions.step_of_row, rows)), (len(load_kw), len(rows))
+    )
     by_session = sparse.csr_array((np.ones(len(rows)), rows, sessions.edges))
     charging = cp.Variable(len(rows), nonneg=True)
-    limits = [charging <= sessions.by_row(sessions.limit_kw), by_session @ charging == sessions.need]
+    limits = [
+        charging <= sessions.by_row(sessions.limit_kw),
+        by_session @ charging == sessions.need,
+    ]
     total = by_step @ charging + load_kw
     cp.Problem(cp.Minimize(cp.sum_squares(total)), limits).solve(cp.CLARABEL, **options)
     return by_step @ charging.value

@@ -27,9 +27,9 @@ def expected(scenario, **overrides):
 
 
 class Deployment(ExitStack):
-    def __init__(self, folder, host="127.0.0.1"):
+    def __init__(self, folder, host="127.0.0.1", scenario=None):
         super().__init__()
-        self.scenario, self.port = write_scenario(folder), free_port()
+        self.scenario, self.port = scenario or write_scenario(folder), free_port()
         self.root = folder / "two words"
         self.centre = self.root / "centre"
         invoke("deploy", "init", self.scenario, f"--address={host}:{self.port}", "--out", self.root)

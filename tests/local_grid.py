@@ -14,8 +14,9 @@ class LocalGrid:
     def __init__(self, game, folder, tamper=lambda place, message, reply: reply):
         TaskIdentity.task_id = TaskIdentity.run_id = TaskIdentity.node_id = 1
         self.game, self.tamper, self.replies, self.contexts = game, tamper, [], {}
-        for place, home in enumerate(game.homes):
-            (folder / f"{place}.npz").write_bytes(shard_bytes(home))
+        self.folder = folder
+        self.deal(game.homes)
+        for place in range(len(game.homes)):
             node = 1000 - place  # so that node order is not home order
             config = {"shards": str(folder)}
             self.contexts[node] = Context(1, node, {"partition-id": place}, RecordDict(), config)
@@ -33,9 +34,14 @@ class LocalGrid:
         self.replies += replies
         return replies[::-1]
 
-    def run(self):
-        return stratfed.run(self.game, engine=self.engine).as_json()
+    def deal(self, homes):
+        for place, home in enumerate(homes):
+            (self.folder / f"{place}.npz").write_bytes(shard_bytes(home))
+
+    def run(self, lie=None):
+        return stratfed.run(self.game, lie, engine=self.engine).as_json()
 
     def engine(self, scenario, homes):
+        self.deal(homes)
         roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
         return run_job(self, job_of(scenario, roster, len(roster), [home.meter for home in homes]))

@@ -16,33 +16,17 @@ among them must not depend on rounding."""
 
 
 @compiled(reorder=False, allocates=False)
-def keep_above_minimum(
+def pour_above_minimum(
     basin: Basin, steps: int, need: float, min_kw: float, limit_kw: float
 ) -> None:
-    """Replace the basin's charging, which was poured without a minimum, by a plan that keeps one.
+    """As `pour`, but each step charges nothing or at least `min_kw`.
 
     Where no such plan meets the need exactly, the last step that charges draws less.
     """
-    base_kw = basin.base_kw[:steps]
-    charging_kw = basin.charging_kw[:steps]
     work = basin.work
-    if _keeps_minimum(charging_kw, min_kw):
-        return
     lowest_first = basin.order[:steps]
-    _sort_steps(base_kw, work.floor, lowest_first)
-    count = 0
-    sum_of_bases_kw = 0.0
-    for step in lowest_first:
-        is_needed = count * limit_kw < need - ROUNDING
-        if not is_needed:
-            has_enough = (count + 1) * min_kw <= need + ROUNDING
-            level_kw = (need + sum_of_bases_kw) / count
-            # Switching a step on pays once the water stands half the minimum above it.
-            depth_kw = max(level_kw - base_kw[step], charging_kw[step])
-            if not (has_enough and depth_kw > min_kw / 2 + ROUNDING):
-                break
-        count += 1
-        sum_of_bases_kw += base_kw[step]
+    _sort_steps(basin.base_kw[:steps], work.floor, lowest_first)
+    count = _steps_to_switch_on(basin.base_kw, lowest_first, need, min_kw, limit_kw)
 
     for step in range(steps):
         work.low[step] = 0.0
@@ -58,12 +42,28 @@ def keep_above_minimum(
 
 
 @compiled(reorder=False, allocates=False)
-def _keeps_minimum(charging_kw: Floats, min_kw: float) -> bool:
-    too_low = 0
-    for power_kw in charging_kw:
-        if 0 < power_kw < min_kw:
-            too_low += 1
-    return too_low == 0
+def _steps_to_switch_on(
+    base_kw: Floats, lowest_first: Ints, need: float, min_kw: float, limit_kw: float
+) -> int:
+    """Switching one more step on pays while the water stands over half the minimum above it."""
+    full = 0  # of the steps that are on, the lowest this many are at the limit
+    sum_of_bases_kw = 0.0  # of the others
+    for count in range(len(lowest_first)):
+        next_base_kw = base_kw[lowest_first[count]]
+        is_needed = count * limit_kw < need - ROUNDING
+        if not is_needed:
+            if (count + 1) * min_kw > need + ROUNDING:
+                return count
+            level_kw = (need - full * limit_kw + sum_of_bases_kw) / (count - full)
+            # A step that is at the limit takes no more, so the water rises over the others.
+            while full + 1 < count and level_kw - base_kw[lowest_first[full]] > limit_kw:
+                sum_of_bases_kw -= base_kw[lowest_first[full]]
+                full += 1
+                level_kw = (need - full * limit_kw + sum_of_bases_kw) / (count - full)
+            if level_kw - next_base_kw <= min_kw / 2 + ROUNDING:
+                return count
+        sum_of_bases_kw += next_base_kw
+    return len(lowest_first)
 
 
 @compiled(reorder=False, allocates=False)

@@ -14,7 +14,7 @@ import numpy as np
 
 from stratfed.arrays import Floats, Ints
 from stratfed.charging.expected import DAYS_AHEAD, Arrivals, learn_expected
-from stratfed.charging.minimum_power import ROUNDING, keep_above_minimum
+from stratfed.charging.minimum_power import ROUNDING, pour_above_minimum
 from stratfed.charging.one_car import Basin, new_basin, pour
 from stratfed.charging.sessions import Sessions
 from stratfed.compiled import compiled
@@ -168,9 +168,10 @@ def _plan(car: int, now: int, cars: _Cars, min_kw: float, plans: _Plans, basin: 
         row = first_row + step
         total_kw[now + step] -= charging_kw[row]
         basin.base_kw[step] = outlook_kw[now + step] + total_kw[now + step] + lean_kw[row]
-    pour(basin, steps, need, cars.limit_kw[car])
     if min_kw > 0:
-        keep_above_minimum(basin, steps, need, min_kw, cars.limit_kw[car])
+        pour_above_minimum(basin, steps, need, min_kw, cars.limit_kw[car])
+    else:
+        pour(basin, steps, need, cars.limit_kw[car])
     for step in range(steps):
         charging_kw[first_row + step] = basin.charging_kw[step]
         total_kw[now + step] += basin.charging_kw[step]

@@ -57,6 +57,18 @@ class Blocks(Model):
         cuts = blocks_of(parameters.shape[1], self.blocks)
         return np.hstack([parameters[codes[:, block], cut] for block, cut in enumerate(cuts)])
 
+    def decode_total(self, parameters: Floats, codes: Codes) -> Floats:
+        """(days, slots): in each block, the rows times how many homes have each label."""
+        _, days, blocks = codes.shape
+        clusters, slots = parameters.shape
+        first_bins = clusters * np.arange(days * blocks).reshape(days, blocks)
+        counts = np.bincount((first_bins + codes).ravel(), minlength=days * blocks * clusters)
+        block_of_slot = [
+            b for b, cut in enumerate(blocks_of(slots, blocks)) for _ in range(slots)[cut]
+        ]
+        by_slot = counts.reshape(days, blocks, clusters)[:, block_of_slot]
+        return np.einsum("dsk,ks->ds", by_slot, parameters)
+
 
 @cache
 def blocks_of(slots: int, blocks: int) -> list[slice]:

@@ -11,11 +11,11 @@ MAX_STEPS = 15
 
 
 @compiled(reorder=False)
-def lloyd(model: Floats, points: Floats, weights: Floats) -> None:
+def lloyd(model: Floats, points: Floats, weights: Floats, steps: int) -> None:
     """Move the rows of `model`, (clusters, slots), to cluster weighted points (points, slots)."""
     tiles = tiled(points)
     before = np.full(len(points), -1, np.int16)
-    for _ in range(MAX_STEPS):
+    for _ in range(steps):
         labels = label_tiled(tiles, model[None], len(points))[0]
         if (labels == before).all():
             break
@@ -28,7 +28,7 @@ def fit_from_quantiles(days_kw: Floats, clusters: int) -> Floats:
     by_energy = np.argsort(days_kw.sum(axis=1), kind="stable")
     middles = (2 * np.arange(clusters) + 1) * len(days_kw) // (2 * clusters)
     rows_kw = days_kw[by_energy[middles]]
-    lloyd(rows_kw, np.ascontiguousarray(days_kw), np.ones(len(days_kw)))
+    lloyd(rows_kw, np.ascontiguousarray(days_kw), np.ones(len(days_kw)), MAX_STEPS)
     return rows_kw[np.argsort(rows_kw.sum(axis=1), kind="stable")]
 
 

@@ -117,9 +117,10 @@ def _days_figure(
     steps = slice(*timeline.day_starts[[first_day, first_day + days]])
     figure, (panel,) = panels(size=(PAGE_WIDTH_INCHES, 3))
     household = {"color": PALE_GREY, "fill": True, "baseline": 0, "label": "Household load"}
-    draw_steps(panel, timeline, steps, street.load_kw, **household)
+    load_kw = np.where(street.is_played, street.load_kw, np.nan)  # a gap where readings are lacking
+    draw_steps(panel, timeline, steps, load_kw, **household)
     for colour, (name, own_kw) in zip(COLOURS, charging_kw.items(), strict=False):
-        total_kw = street.load_kw + own_kw
+        total_kw = load_kw + own_kw
         draw_steps(panel, timeline, steps, total_kw, color=colour, label=f"With charging: {name}")
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return figure

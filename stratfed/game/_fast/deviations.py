@@ -8,6 +8,7 @@ from stratfed.centre.recluster import Recluster, recluster
 from stratfed.game._fast.support import knows_every_key
 from stratfed.game.training import ModelsOf, Training
 from stratfed.models.blocks import blocks_of, by_block
+from stratfed.models.lloyd import MAX_STEPS
 
 
 def deviations(training: Training, profile: Floats, movers: Ints) -> ModelsOf:
@@ -44,7 +45,8 @@ def _reclustered_by_block(training: Training, standing: Floats, movers: Ints) ->
     cuts = blocks_of(standing.shape[-1], blocks)
 
     def of_block(block: int, own: Floats) -> Floats:
-        return recluster(_spliced(standing[..., cuts[block]], movers, own), training.weights)
+        reports = _spliced(standing[..., cuts[block]], movers, own)
+        return recluster(reports, training.weights, MAX_STEPS)
 
     return lambda trials: by_block(of_block, training.reports(trials[:, None], movers), blocks)
 

@@ -1,0 +1,81 @@
+"""Small streets with cars, and checks on their schedules."""
+
+import json
+from importlib.resources import files
+
+import jsonschema
+import numpy as np
+import pandas as pd
+import pytest
+
+import stratfed
+from tests.helpers import START, awkward_meters, game_on
+
+BLOCKS = {"model__blocks": 4, "centre__aggregator": "recluster"}
+
+
+def random_sessions(seed, homes=3, days=70):
+    """Synthetic, at any minute, often across midnight. Some needs cannot fit."""
+    rng, rows = np.random.default_rng(seed), []
+    for home in range(homes):
+        minutes = np.cumsum(rng.integers(70, 1100, 2 * days + 60))
+        times = (START.astype("M8[m]") + minutes).reshape(-1, 2)
+        times = times[times[:, 0] < START + days]
+        rows += [(f"h{home}", *pair, rng.uniform(0.2, 25)) for pair in times]
+    return pd.DataFrame(rows, columns=["home", "plug_in", "plug_out", "kwh"])
+
+
+def street(folder, sessions=None, meters=None, **keys):
+    path = folder / f"sessions-{len(list(folder.iterdir()))}.csv"
+    (random_sessions(0) if sessions is None else sessions).to_csv(path, index=False)
+    return game_on(meters or awkward_meters(days=70, slots=24), cars__path=path, **keys)
+
+
+def operated(game, lie=None):
+    (charged,) = game.rolling.operate(game.profile_of(lie or stratfed.Lie()))
+    return charged
+
+
+def rows_of(game, lie=None):
+    """As schedules.csv holds them."""
+    charged = operated(game, lie)
+    rows = charged.sessions.charging_rows(charged.drawn_kw)
+    starts = game.rolling.street.timeline.wall_times(rows["step"])
+    return pd.DataFrame(
+        {"home": np.array(game.ids)[rows["home"]], "start": starts, "kw": rows["kw"]}
+    )
+
+
+def check_sessions_are_met(sessions, rows, hours, limit_kw=7, min_kw=1.4):
+    """Each gets what fits in its whole slots, and nothing is drawn outside them."""
+    slot = pd.Timedelta(hours=hours)
+    sessions = sessions.assign(
+        first=sessions.plug_in.dt.ceil(slot), end=sessions.plug_out.dt.floor(slot)
+    )
+    sessions = sessions[sessions.end > sessions["first"]].astype({"first": "M8[s]"})
+    rows = rows.astype({"start": "M8[s]"}).sort_values("start")
+    joined = pd.merge_asof(
+        rows, sessions.sort_values("first"), left_on="start", right_on="first", by="home"
+    )
+    assert (joined.start < joined.end).all()
+    assert joined.kw.max() <= limit_kw + 1e-9
+    each = joined.groupby(["home", "first"])
+    wanted = np.minimum(
+        sessions.kwh, limit_kw * hours * ((sessions.end - sessions["first"]) / slot)
+    )
+    wanted.index = pd.MultiIndex.from_frame(sessions[["home", "first"]])
+    assert (hours * each.kw.sum()).to_numpy() == pytest.approx(
+        wanted.sort_index().to_numpy(), abs=1e-6
+    )
+    is_finishing = joined.start == each.start.transform("max")
+    assert (joined.kw[~is_finishing] >= min_kw - 1e-9).all()
+
+
+def ocpp_kwh(payload):
+    """The energy that a valid payload allows."""
+    schema = json.loads((files("ocpp") / "v16/schemas/SetChargingProfile.json").read_text())
+    jsonschema.Draft4Validator(schema).validate(payload)
+    schedule = payload["csChargingProfiles"]["chargingSchedule"]
+    periods = schedule["chargingSchedulePeriod"]
+    seconds = np.diff([period["startPeriod"] for period in periods] + [schedule["duration"]])
+    return seconds @ [period["limit"] for period in periods] / 3.6e6
