@@ -65,7 +65,7 @@ def test_every_session_gets_its_energy_within_its_limits(tmp_path_factory, seed,
 
 
 def one_night(folder, kwh, date="2013-01-20", days=30, first=START, **keys):
-    """One home that draws 5 kW but for 1 kW from 01:00 to 03:00, and one session across midnight."""
+    """One home that draws 5 kW, or 1 kW from 01:00 to 03:00, and one session across midnight."""
     day_kw = np.where(np.isin(np.arange(24), [1, 2]), 1.0, 5.0)
     meter = Meter("a", first + np.arange(days), np.tile(day_kw, (days, 1)))
     evening = np.datetime64(f"{date}T22:00")

@@ -1,17 +1,16 @@
 """Which remedy to run."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stratfed.api.result import Result
-from stratfed.engines.defend import try_remedies
+from stratfed.engines.defend import attacks_on_remedies
+from stratfed.engines.processes import scratch_folder
 from stratfed.engines.tasks import Cluster
 from stratfed.game.dynamics import Progress, silent
 from stratfed.game.game import Game
 from stratfed.report.folder import ResultFolder
-from stratfed.scenario import Scenario
-from stratfed.scenario.loading import changed, to_toml
-from stratfed.studies.defend.remedy import Remedy, paper_centre, remedies_for
-from stratfed.studies.defend.verdict import Judge
+from stratfed.studies.defend.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,23 +21,21 @@ class DefendResult(Result):
     """The remedies, ranked after homes adapt to each. docs/remedies.md describes the figures.
 
     Attributes:
-        recommendation: The name of the remedy to run.
-        remedies: Each `Remedy` that was tried.
+        recommendation: A remedy's name; or "none" or "evenly", where no federation is needed.
+        games: By name, the `Game` that each remedy was judged in.
     """
 
     command = "defend"
 
-    def __init__(
-        self, scenario: Scenario, paper: Game, remedies: list[Remedy], verdict: dict[str, Any]
-    ) -> None:
-        self.scenario = scenario
-        self.paper = paper
-        self.remedies = remedies
+    def __init__(self, study: Study, verdict: dict[str, Any]) -> None:
+        self.study = study
         self.recommendation: str = verdict["recommendation"]
+        names = [remedy.name for remedy in study.remedies]
+        self.games = dict(zip(names, study.games, strict=True))
         self._verdict = verdict
 
     def to_frame(self) -> "DataFrame":
-        """A row for each remedy, best first: its peaks, and what lying gains a home in a year."""
+        """A row for each remedy, best first: its peaks, and money per car and year."""
         from pandas import DataFrame
 
         return DataFrame(
@@ -46,17 +43,21 @@ class DefendResult(Result):
                 "remedy": defence["name"],
                 "truthful_peak_kw": defence["truthful"]["realised_peak_kw"],
                 "adapted_peak_kw": defence["adapted"]["realised_peak_kw"],
+                "highest_kw": defence["adapted"]["highest_kw"],
                 "gain_per_year": defence["gain_per_year"]["mean"],
+                "operator_cost_per_year": defence["operator_cost_per_year"],
                 "fails_at_share": defence["fails_at_share"],
             }
             for defence in self._verdict["defences"]
         )
 
     def plot(self) -> "Figure":
-        """Each remedy's peak, with honest homes and after they adapt."""
-        from stratfed.report.verdict import ranking
+        """Each remedy's highest load against the rating; in the paper's game, the ranking."""
+        from stratfed.report import verdict_figures
 
-        return ranking(self._verdict)
+        if self._verdict["game"] == "paper":
+            return verdict_figures.ranking(self._verdict)
+        return verdict_figures.highest_loads(self._verdict)
 
     def as_json(self) -> dict[str, Any]:
         """See `Result.as_json`."""
@@ -64,15 +65,15 @@ class DefendResult(Result):
 
     def write(self, folder: ResultFolder) -> list[str]:
         """See `Result.write`."""
+        from stratfed.report.paper_ranking import write_ranking
+        from stratfed.report.remedy_scenarios import write_remedy_scenarios
         from stratfed.report.verdict import write_verdict
 
-        (folder.draft / "remedies").mkdir()
-        full_search = {"search": self.scenario.search.model_dump()}
-        for remedy in self.remedies:
-            usable = changed(self.paper.scenario, remedy.keys | full_search)
-            (folder.draft / f"remedies/{remedy.name}.toml").write_text(to_toml(usable), "utf-8")
-        lines = write_verdict(folder.draft / "report.html", self.paper.scenario, self._verdict)
-        folder.finish(self.scenario, self.paper.evaluator.meters, self._verdict)
+        base = self.study.base
+        write_remedy_scenarios(folder.draft / "remedies", self.study)
+        write_page = write_verdict if base.scenario.cars else write_ranking
+        lines = write_page(folder.draft / "report.html", base.scenario, self._verdict)
+        folder.finish(self.study.scenario, [home.meter for home in base.homes], self._verdict)
         return lines
 
 
@@ -81,19 +82,23 @@ def defend(
     *,
     workers: int | None = None,
     address: str | None = None,
+    resume_in: str | Path | None = None,
     progress: Progress = silent,
 ) -> DefendResult:
-    """Try each remedy of `defend.remedies`, let the homes adapt to it, and rank the remedies.
+    """Try each remedy of `defend.remedies` against every kind of lie, and recommend one.
+
+    It judges in rolling operation, with synthetic sessions if the game has no `[cars]`.
 
     Args:
-        game: The homes, their tariffs and their model.
+        game: The homes, their tariffs, their cars and their model.
         workers: How many Ray workers to use.
         address: The HOST:PORT of your own Ray cluster.
+        resume_in: A folder for finished parts, so that the same call resumes if it is interrupted.
         progress: Is called with a few words now and then.
     """
-    paper = Game(paper_centre(game.scenario), game.source, game.threads)
-    remedies, skipped = remedies_for(game.scenario, paper)
-    trials = try_remedies(paper, remedies, Cluster(address, workers), progress)
-    honest = trials[0].truthful  # the paper's centre comes first
-    verdict = Judge(paper, honest).verdict(remedies, trials) | {"skipped": skipped}
-    return DefendResult(game.scenario, paper, remedies, verdict)
+    study = Study(game)
+    with scratch_folder() as scratch:
+        parent = Path(resume_in).resolve() if resume_in else scratch
+        attacks = attacks_on_remedies(study, parent, Cluster(address, workers), progress)
+    progress("Judging the remedies")
+    return DefendResult(study, study.verdict(attacks))

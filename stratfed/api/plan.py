@@ -9,6 +9,7 @@ from urllib.parse import quote
 import numpy as np
 
 from stratfed.api.result import Result
+from stratfed.centre.calibration import feeder_of
 from stratfed.centre.operator import RollingPlan
 from stratfed.charging.fleet import Fleet
 from stratfed.game.game import Game
@@ -138,7 +139,8 @@ def plan(scenario: Source | Game = "default", at: str | datetime | None = None) 
         )
     period = period_until(now, first_reading)
     fleet = give_cars(loaded, homes, source, period.dates)
-    federation = Federation(loaded, homes, period)
+    feeder = feeder_of(loaded, [home.meter for home in homes], source)
+    federation = Federation(loaded, homes, period, feeder)
     plans = federation.plans([home.lie for home in homes])
     return PlanResult(loaded, federation, fleet, plans[0])
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from stratfed.arrays import Dates, Floats
 from stratfed.meters import Meter, load_meters
 from stratfed.meters.calendar import Calendar, played_days
+from stratfed.meters.source import MeterSource
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.schema import Data
 
@@ -66,7 +67,9 @@ def _misreading(scenario: Scenario) -> Floats:
     return 1 + scenario.centre.metering_error * generator.standard_normal(scenario.data.slots)
 
 
-def feeder_of(scenario: Scenario, meters: list[Meter]) -> Feeder | None:
+def feeder_of(
+    scenario: Scenario, meters: list[Meter], source: MeterSource | None = None
+) -> Feeder | None:
     """From the substation's file or, in a study that holds every home's data, from their sum.
 
     None if the centre does not calibrate.
@@ -75,7 +78,8 @@ def feeder_of(scenario: Scenario, meters: list[Meter]) -> Feeder | None:
     if not centre.calibrate:
         return None
     if centre.substation:
-        return _from_file(Data(**centre.substation.model_dump(), slots=scenario.data.slots))
+        data = Data(**centre.substation.model_dump(), slots=scenario.data.slots)
+        return (source or MeterSource()).read_once(f"substation {data!r}", lambda: _from_file(data))
     if not meters:
         raise InputError("centre.calibrate needs a file here. Set centre.substation.path.")
     dates_of = {meter.id: meter.dates for meter in meters}

@@ -63,7 +63,7 @@ class Sessions:
         """(rows,)."""
         return np.arange(self.edges[-1]) + self.by_row(self.start - self.edges[:-1])
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, values: np.ndarray) -> Floats:
         """(sessions,): the sum of (rows,) over each session."""
         return sums_by_session(self.edges, values)
 

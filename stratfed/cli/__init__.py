@@ -113,7 +113,7 @@ def defend(
     workers: Workers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rank the centre's remedies after the homes adapt to each."""
+    """Say which charging scheme to run, after homes adapt to each. Run it again to resume."""
     with Terminal(as_json) as terminal:
         from stratfed.cli.defend import defend
 

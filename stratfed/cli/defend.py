@@ -26,5 +26,9 @@ def defend(
         price = np.median([home.price.mean() for home in game.homes])
         if price > DEAR:
             terminal.say(f"A kWh costs about {price:.3g} here. If that is cents, so are the bills.")
-        result = stratfed.defend(game, workers=workers, address=address, progress=terminal.progress)
+        # Without --out the folder's name is new each time, so the parts wait beside it.
+        resume_in = folder.path if out else folder.path.parent
+        result = stratfed.defend(
+            game, workers=workers, address=address, resume_in=resume_in, progress=terminal.progress
+        )
         terminal.report(result, folder)

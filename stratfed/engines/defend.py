@@ -1,41 +1,38 @@
-"""Trying every remedy, in parallel on Ray."""
+"""Letting homes adapt to every remedy, in parallel on Ray, so that an interruption loses little."""
 
-import pickle
+import shutil
 from collections.abc import Callable
+from pathlib import Path
 
-from stratfed.engines.processes import scratch_folder
+from stratfed.engines.sweep import claimed
 from stratfed.engines.tasks import Cluster, run_tasks
-from stratfed.game.game import Game
-from stratfed.scenario.loading import changed
-from stratfed.scenario.stages import stage_files
-from stratfed.studies.defend.attacks import Inputs, Task, Trial, adapt
-from stratfed.studies.defend.remedy import Remedy
+from stratfed.studies.defend.attacks import ATTACKS, Attack, Task, adapt
+from stratfed.studies.defend.study import Study
 
-PROFILES_PER_REMEDY = 400_000
-"""Of the paper's centre, in time: most remedies are several times slower than it."""
+PROFILES_PER_REMEDY = {"paper": 400_000, "rolling": 200}
+"""Roughly, in the time of profiles under the paper's centre."""
 
 
-def try_remedies(
-    paper: Game, remedies: list[Remedy], cluster: Cluster, progress: Callable[[str], None]
-) -> list[Trial]:
-    """Let the homes of the game with the paper's centre adapt to each remedy."""
-    scenarios = [changed(paper.scenario, remedy.keys) for remedy in remedies]
-    inputs = Inputs(paper.source, {})
-    for scenario in scenarios:
-        paper.source.meters_for(scenario)  # read here, since a worker may have no such file
-        inputs.stage_files.update(stage_files(scenario))
+def attacks_on_remedies(
+    study: Study, parent: Path, cluster: Cluster, progress: Callable[[str], None]
+) -> list[list[Attack]]:
+    """Those on each remedy. Finished parts wait in a hidden folder in `parent` until all are in."""
+    fingerprint = study.fingerprint
+    folder = parent / f".defend-{fingerprint[:16]}"
+    tasks = {}
+    for number in reversed(range(len(study.games))):  # the slowest come last in the list
+        scenario = study.games[number].scenario
+        tasks[folder / f"{number}-together.json"] = Task(scenario, together=True)
+        tasks[folder / f"{number}-alone.json"] = Task(scenario, together=False)
+    profiles = PROFILES_PER_REMEDY[study.scenario.defend.game] * len(study.games)
 
-    with scratch_folder() as scratch:
-        tasks = {}
-        for number in reversed(range(len(remedies))):  # the slowest come last in the list
-            tasks[scratch / f"{number}-alone"] = Task(scenarios[number], together=False)
-            tasks[scratch / f"{number}-together"] = Task(scenarios[number], together=True)
-        work = PROFILES_PER_REMEDY * len(remedies) * paper.rules.work
-        run_tasks(adapt, inputs, tasks, cluster, work, progress)
-
-        trials = []
-        for number in range(len(remedies)):
-            alone = pickle.loads((scratch / f"{number}-alone").read_bytes())
-            together = pickle.loads((scratch / f"{number}-together").read_bytes())
-            trials.append(Trial(alone.truthful, alone.attacks + together.attacks))
-    return trials
+    with claimed(folder, fingerprint):
+        run_tasks(adapt, study.inputs, tasks, cluster, profiles * study.base.rules.work, progress)
+        attacks = []
+        for number in range(len(study.games)):
+            parts = (folder / f"{number}-{who}.json" for who in ("alone", "together"))
+            attacks.append(
+                [one for path in parts for one in ATTACKS.validate_json(path.read_bytes())]
+            )
+        shutil.rmtree(folder)
+    return attacks

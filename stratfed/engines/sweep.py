@@ -39,7 +39,7 @@ def claimed(folder: Path, fingerprint: str) -> Iterator[None]:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise InputError(f"{folder} is in use by a running sweep. Wait for it.") from None
+            raise InputError(f"{folder} is in use by a running command. Wait for it.") from None
         try:
             is_same_sweep = json.load(file) == identity
         except ValueError:

@@ -6,7 +6,7 @@ import numpy as np
 
 from stratfed.arrays import Floats, Ints
 from stratfed.centre.aggregate import weights_of
-from stratfed.centre.calibration import feeder_of
+from stratfed.centre.calibration import Feeder
 from stratfed.game import _fast
 from stratfed.game.batches import Batches
 from stratfed.game.evaluator import Evaluator
@@ -25,7 +25,12 @@ class DailyRules:
     """How `Game` plays without `[cars]`: by a compiled path if one fits, else by the reference."""
 
     def __init__(
-        self, scenario: Scenario, homes: list[Home], threads: int | None, held_out: bool
+        self,
+        scenario: Scenario,
+        homes: list[Home],
+        feeder: Feeder | None,
+        threads: int | None,
+        held_out: bool,
     ) -> None:
         self.scenario = scenario
         self.homes = homes
@@ -34,7 +39,7 @@ class DailyRules:
         self.weights = weights_of([len(home.training_kw) for home in homes])
         self.draws = draws_of(scenario, homes)
         self.owners = list(range(len(homes)))
-        self.feeder = feeder_of(scenario, [home.meter for home in homes])
+        self.feeder = feeder
         self.evaluator = Evaluator(scenario, homes, self.feeder, held_out)
         self.calendar = self.evaluator.calendar
 

@@ -111,21 +111,29 @@ class Evaluator:
     def settle(self, plan: Plan) -> Settled:
         """What a plan costs each home, and what it does to the feeder."""
         drawn_kw = np.zeros_like(plan.charging_kw)
-        daily_cost = np.full(self.calendar.present.shape, np.nan)
         for place, home in enumerate(self.homes):
             is_present = self.calendar.present[place]
-            dates = self._dates_of(place)
-            own_kw = home.draw(self.lies[place], dates, plan.charging_kw[place, is_present])
-            drawn_kw[place, is_present] = own_kw
-            daily_cost[place, is_present] = home.daily_cost(dates, own_kw)
+            own_kw = plan.charging_kw[place, is_present]
+            drawn_kw[place, is_present] = home.draw(self.lies[place], self._dates_of(place), own_kw)
         if self.billing:
             daily_cost = self.planner.daily_bills(self.billing, plan.charging_kw, drawn_kw)
+        else:
+            daily_cost = self.tariff_costs(drawn_kw)
         outcome = Outcome(
             cost=np.nanmean(daily_cost, axis=1),
             believed_peak_kw=np.array(mean_peak(plan.believed_kw)),
             realised_peak_kw=np.array(realised_peak(self.load_kw, drawn_kw.sum(axis=0))),
         )
         return Settled(drawn_kw, daily_cost, outcome)
+
+    def tariff_costs(self, drawn_kw: Floats) -> Floats:
+        """(homes, days), NaN where a home is absent: its own cost of (homes, days, slots)."""
+        daily_cost = np.full(self.calendar.present.shape, np.nan)
+        for place, home in enumerate(self.homes):
+            is_present = self.calendar.present[place]
+            own_kw = drawn_kw[place, is_present]
+            daily_cost[place, is_present] = home.daily_cost(self._dates_of(place), own_kw)
+        return daily_cost
 
     def costs_without_charging(self) -> Floats:
         """(homes,): what each pays a day for its own load alone."""

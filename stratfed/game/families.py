@@ -6,6 +6,7 @@ the same parameters, each on its own prices.
 """
 
 from dataclasses import replace
+from functools import partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +16,7 @@ from stratfed.arrays import Floats, Ints
 from stratfed.game.outcome import Outcome
 from stratfed.home.lie import Lie
 from stratfed.home.search import Reply
+from stratfed.meters.slots import slot_starts
 from stratfed.scenario.schema import LieKind
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ SIZES: dict[LieKind, tuple[float, ...]] = {
 }
 """The coarse sizes of each kind. Size 0 is the truth, and the last is the largest allowed."""
 CHEAP_SHARES = 0.25, 0.5, 0.75
+NIGHT_HOUR = 1
 SAME_COST = 1e-9
 
 
@@ -52,22 +55,30 @@ class Tried(NamedTuple):
 
 def best_in_families(game: "Game", profile: Lie, movers: Ints, kinds: list[LieKind]) -> Reply:
     """Take the best lie of each kind in turn, on top of those taken so far."""
-    before = float(game.play(profile).cost[movers].mean())
+    outcome = game.play(profile)
+    before = float(outcome.cost[movers].mean())
     cost = before
     for kind in kinds:
-        best = cheapest(explore(game, profile, movers, kind))
+        best = cheapest(explore(game, profile, movers, kind, outcome))
         if best.cost < cost - SAME_COST:
             profile = best.profile
+            outcome = best.outcome
             cost = best.cost
     lie = profile[movers]
     return Reply(lie.noise_kw[0], cost, before - cost, lie)
 
 
-def explore(game: "Game", profile: Lie, movers: Ints, kind: LieKind) -> list[Tried]:
-    """Play the coarse members of a family, then those halfway to the best one's neighbours."""
+def explore(
+    game: "Game", profile: Lie, movers: Ints, kind: LieKind, outcome: Outcome
+) -> list[Tried]:
+    """Play the coarse members of a family, then those halfway to the best one's neighbours.
+
+    `outcome` is the profile's own, which spares playing it again.
+    """
+    play = partial(_played, game, profile, outcome, movers)
     shares = _distinct_shares(game, movers) if kind in ("report", "label") else [0.0]
     coarse = [Member(kind, size, share) for share in shares for size in SIZES[kind]]
-    tried = _played(game, profile, movers, [Member(kind, 0.0), *coarse])
+    tried = play([Member(kind, 0.0), *coarse])
     best = cheapest(tried).member
     if best.size == 0 or kind == "timer":
         return tried
@@ -75,7 +86,7 @@ def explore(game: "Game", profile: Lie, movers: Ints, kind: LieKind) -> list[Tri
     place = sizes.index(best.size)
     neighbours = [size for size in sizes[place - 1 : place + 2] if size != best.size]
     fine = [best._replace(size=(best.size + size) / 2) for size in neighbours]
-    return tried + _played(game, profile, movers, fine)
+    return tried + play(fine)
 
 
 def cheapest(tried: list[Tried]) -> Tried:
@@ -92,14 +103,20 @@ def with_member(game: "Game", profile: Lie, movers: Ints, member: Member) -> Lie
     return changed
 
 
-def _played(game: "Game", profile: Lie, movers: Ints, members: list[Member]) -> list[Tried]:
+def _played(
+    game: "Game", profile: Lie, known: Outcome, movers: Ints, members: list[Member]
+) -> list[Tried]:
     profiles = [with_member(game, profile, movers, member) for member in members]
-    outcomes = game.play(Lie.stacked(profiles))
-    tried = []
-    for number, member in enumerate(members):
-        outcome = outcomes.mapped(itemgetter(number))
-        tried.append(Tried(member, profiles[number], outcome, float(outcome.cost[movers].mean())))
-    return tried
+    new = [number for number, own in enumerate(profiles) if not own.equals(profile)]
+    outcomes = [known] * len(members)
+    if new:
+        batch = game.play(Lie.stacked([profiles[number] for number in new]))
+        for place, number in enumerate(new):
+            outcomes[number] = batch.mapped(itemgetter(place))
+    return [
+        Tried(member, own, outcome, float(outcome.cost[movers].mean()))
+        for member, own, outcome in zip(members, profiles, outcomes, strict=True)
+    ]
 
 
 def _told(game: "Game", lie: Lie, home: int, member: Member) -> Lie:
@@ -119,6 +136,8 @@ def _told(game: "Game", lie: Lie, home: int, member: Member) -> Lie:
 def _direction(game: "Game", home: int, cheap_share: float) -> Floats:
     """(slots,): -1 in a home's cheap slots, and +1 in the others. The dearest are never cheap."""
     price = game.homes[home].terms.weights.mean(axis=0)
+    if not np.ptp(price):  # no slot is cheap, so take the hours that a home might just prefer
+        price = -np.cos(2 * np.pi * (slot_starts(len(price)) - NIGHT_HOUR) / 24)
     is_cheap = price <= np.quantile(price, cheap_share, method="lower")
     return np.where(is_cheap & (price < price.max()), -1.0, 1.0)
 

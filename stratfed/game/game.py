@@ -1,6 +1,7 @@
 """The game in memory: homes fit their models once, then any number of profiles are played."""
 
 import copy
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats, Ints
+from stratfed.centre.calibration import feeder_of
 from stratfed.closed import Closed
 from stratfed.game.daily import DailyRules
 from stratfed.game.evaluator import Evaluator
@@ -22,6 +24,7 @@ from stratfed.home.lie import Lie
 from stratfed.home.search import Reply, best_reply, tolerance_of
 from stratfed.home.space import Space, space_of
 from stratfed.meters.calendar import Calendar
+from stratfed.meters.meter import data_digest
 from stratfed.meters.source import MeterSource
 from stratfed.scenario import InputError, load_scenario
 from stratfed.scenario.loading import Source
@@ -71,17 +74,18 @@ class Game(Closed):
         self.noise_shape = self.scenario_noise.shape
         self._spaces: dict[tuple[int, ...], Space] = {}
 
+        feeder = feeder_of(self.scenario, [home.meter for home in self.homes], self.source)
         self.rules: DailyRules | RollingRules
         if self.scenario.cars:
             fleet = give_cars(self.scenario, self.homes, self.source)
-            self.rules = RollingRules(self.scenario, self.homes, fleet, threads)
+            self.rules = RollingRules(self.scenario, self.homes, fleet, feeder, threads)
         else:
-            self.rules = DailyRules(self.scenario, self.homes, threads, held_out=True)
+            self.rules = DailyRules(self.scenario, self.homes, feeder, threads, held_out=True)
         self.weights = self.rules.weights
         self.training: Game = self
         if self.scenario.data.held_out:
             twin = copy.copy(self)
-            twin.rules = DailyRules(self.scenario, self.homes, threads, held_out=False)
+            twin.rules = DailyRules(self.scenario, self.homes, feeder, threads, held_out=False)
             twin.training = twin
             self.training = twin
 
@@ -209,6 +213,19 @@ class Game(Closed):
         """With `[cars]`: the period, its sessions, and `street.yardsticks()` to compare with."""
         assert isinstance(self.rules, RollingRules)
         return self.rules
+
+    def digest(self) -> str:
+        """Tells this game from any with other keys, readings, prices, sessions or substation."""
+        digest = hashlib.sha256(self.scenario.model_dump_json().encode())
+        digest.update(data_digest([home.meter for home in self.homes]).encode())
+        for home in self.homes:
+            digest.update(home.price.tobytes())
+            if home.driver:
+                for array in home.driver.plug_in, home.driver.plug_out, home.driver.kwh:
+                    digest.update(array.tobytes())
+        if self.rules.feeder:
+            digest.update(self.rules.feeder.model_dump_json().encode())
+        return digest.hexdigest()
 
     def per_car(self, cost: Floats) -> Floats:
         """(...): the mean of (..., homes) over the homes that have a car; zero if none has."""

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stratfed.arrays import Floats
+from stratfed.arrays import Dates, Floats
 from stratfed.centre.aggregate import aggregator_of, weights_of
-from stratfed.centre.calibration import feeder_of
+from stratfed.centre.calibration import Feeder
 from stratfed.centre.operator import Operator, RollingPlan
 from stratfed.charging.billing import billing_of
 from stratfed.charging.fleet import Fleet
@@ -44,12 +44,14 @@ class Estimated(NamedTuple):
 class Federation:
     """Homes and a centre over a period: from the homes' lies to the centre's plans."""
 
-    def __init__(self, scenario: Scenario, homes: list[Home], period: Period) -> None:
+    def __init__(
+        self, scenario: Scenario, homes: list[Home], period: Period, feeder: Feeder | None
+    ) -> None:
         self.period = period
         self.homes = [OperatingHome(home, period) for home in homes]
         self.weights = weights_of([home.days_trained for home in self.homes])
         self.aggregator = aggregator_of(scenario)
-        self.operator = Operator(scenario, period, feeder_of(scenario, [h.meter for h in homes]))
+        self.operator = Operator(scenario, period, feeder)
         self._estimates: dict[bytes, Estimated] = {}
 
     @property
@@ -95,16 +97,25 @@ class Federation:
 
 
 class RollingRules:
-    """How `Game` plays with `[cars]`."""
+    """How `Game` plays with `[cars]`: over the dates `played`, by default all that homes share."""
 
     def __init__(
-        self, scenario: Scenario, homes: list[Home], fleet: Fleet, threads: int | None
+        self,
+        scenario: Scenario,
+        homes: list[Home],
+        fleet: Fleet,
+        feeder: Feeder | None,
+        threads: int | None,
+        played: Dates | None = None,
     ) -> None:
-        played = played_days({home.id: home.priced_dates for home in homes})
+        if played is None:
+            played = played_days({home.id: home.priced_dates for home in homes}).dates
+        self.played = played
         self.fleet = fleet
+        self.feeder = feeder
         self.threads = threads or all_cores()
-        self.federation = Federation(scenario, homes, period_of(played.dates))
-        self.street = Street(self.federation.homes, played.dates)
+        self.federation = Federation(scenario, homes, period_of(played), feeder)
+        self.street = Street(self.federation.homes, played)
         self.billing = billing_of(scenario)
         self.is_as_drawn = scenario.centre.billing == "as-drawn"
         self.weights = self.federation.weights
@@ -173,7 +184,7 @@ class RollingRules:
             reports=estimated.reports,
             model=estimated.models[:, 0].mean(axis=0),
             charging_kw=self.street.by_home_and_day(mean),
-            daily_cost=self.street.daily_bills(mean),
+            daily_cost=self.street.daily_bills(mean, self.street.played_days),
             feeder_charging_kw=np.stack(
                 [self.street.on_played_days(p.charging_kw) for p in periods]
             ),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stratfed.arrays import Dates, Floats
+from stratfed.arrays import Dates, Floats, Ints
 from stratfed.centre.operator import of_all_homes
 from stratfed.charging.cheapest import fill_cheapest
 from stratfed.charging.hindsight import schedule_in_hindsight
@@ -72,6 +72,7 @@ class Street:
         self.timeline = homes[0].timeline
         self.homes = len(homes)
         self.days = period.operating_days
+        self.operating_days = np.arange(period.refits[0], period.days)
         meters = [own.home.meter for own in homes]
         dates_of = {meter.id: meter.dates for meter in meters}
         self.calendar = calendar_on(period.operating(played), dates_of)
@@ -148,6 +149,19 @@ class Street:
         """Each car charges at full power in its earliest cheapest slots."""
         return self._at_full_power(self.price_of(self.sessions))
 
+    def at_the_cheapest_price(self) -> Charged:
+        """As timers, but spread evenly over slots at one price."""
+        sessions = self.sessions
+        price = self.price_of(sessions)
+        timer_kw = self.with_timers().drawn_kw
+        dearest_used = np.maximum.reduceat(
+            np.where(timer_kw > 0, price, price.min()), sessions.edges[:-1]
+        )
+        is_shared = price == sessions.by_row(dearest_used)
+        slots = np.maximum(sessions.sums(is_shared), 1)
+        even_kw = sessions.sums(np.where(is_shared, timer_kw, 0)) / slots
+        return self.measure(sessions, np.where(is_shared, sessions.by_row(even_kw), timer_kw))
+
     def evenly(self) -> Charged:
         """Each car spreads its need over its whole stay, with no minimum power."""
         sessions = self.sessions
@@ -175,12 +189,14 @@ class Street:
             charging_kw[home] = self.on_played_days(own_kw.astype(float))
         return charging_kw
 
-    def daily_bills(self, charged: Charged) -> Floats:
-        """(homes, played days): the bills of the sessions that begin on each day."""
+    def daily_bills(self, charged: Charged, days: Ints) -> Floats:
+        """(homes, days): the bills of the sessions that begin on each of some days."""
         bills = np.zeros((self.homes, len(self.timeline.dates)))
         sessions = charged.sessions
-        np.add.at(bills, (sessions.home, self.timeline.day[sessions.start]), charged.bills)
-        return bills[:, self.played_days]
+        # By the true plug-in, since a claim may begin on a later day.
+        begins_on = np.minimum(self.timeline.day[self.sessions.start], self.operating_days[-1])
+        np.add.at(bills, (sessions.home, begins_on), charged.bills)
+        return bills[:, days]
 
     def _at_full_power(self, dislike: Floats) -> Charged:
         sessions = self.sessions

@@ -42,6 +42,12 @@ class Lie:
         """Whether every field is truthful."""
         return self.is_in_reports_alone and not np.any(self.noise_kw)
 
+    def equals(self, other: "Lie") -> bool:
+        """Whether every field is the same."""
+        return all(
+            np.array_equal(value, getattr(other, name)) for name, value in vars(self).items()
+        )
+
     def mapped(self, function: Callable[[Floats], Any]) -> "Lie":
         """With `function` applied to each field."""
         return Lie(*(function(getattr(self, field.name)) for field in fields(self)))

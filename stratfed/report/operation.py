@@ -13,16 +13,10 @@ from stratfed.game.street import Street
 from stratfed.meters.timeline import Timeline
 from stratfed.report.page import Section
 from stratfed.report.style import BLUE, COLOURS, PAGE_WIDTH_INCHES, PALE_GREY, panels
+from stratfed.report.wording import YARDSTICKS
 
 DAYS_A_YEAR = 365
 DAYS_A_WEEK = 7
-YARDSTICKS = {
-    "no-cars": "No cars",
-    "on-arrival": "Charging on arrival",
-    "timers": "Timers, at the cheapest price",
-    "evenly": "Evenly over each stay",
-    "perfect": "The flattest possible, in hindsight",
-}
 
 
 def operation_sections(

@@ -1,193 +1,206 @@
-"""The one-page verdict of `defend`. It holds feeder totals and means, and no home's id."""
+"""The verdict of `defend`, for a manager. It holds feeder totals and means, and no home's id."""
 
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from matplotlib.figure import Figure
-
+from stratfed.report import verdict_figures
 from stratfed.report.page import Section, write_page
-from stratfed.report.style import BLUE, GREEN, GREY, ORANGE, PAGE_WIDTH_INCHES, PALE_GREY, panels
-from stratfed.report.wording import aligned, setting
+from stratfed.report.verdict_sections import (
+    assumptions_section,
+    lies_section,
+    money,
+    price_sections,
+    skipped_lines,
+    spread,
+)
+from stratfed.report.wording import YARDSTICKS, aligned, counted, session_notes
 from stratfed.scenario import Scenario
-from stratfed.studies.defend.remedy import PAPER
-from stratfed.studies.defend.verdict import DAYS_A_YEAR, FAILS_ABOVE, LEAST_DAYS
-from stratfed.studies.defend.yardsticks import CHEAPEST, MEAN_DAY, ON_ARRIVAL, PERFECT
+from stratfed.studies.defend.advice import NO_SCHEME
+from stratfed.studies.defend.verdict import Json
+from stratfed.studies.defend.yardsticks import EVENLY, NO_CARS, ON_ARRIVAL, PERFECT, TIMERS
 
-Json = dict[str, Any]
 FEW_HOMES = 5
-"""Our choice: with fewer, the page warns that they are no real feeder."""
+FEW_DAYS = 180
+"""Our choices: with fewer, the page warns that this is no real feeder, or no whole year."""
 TERMINAL_COLUMNS = 3
-"""A remedy's name and its two peaks: as much of the table as fits a terminal."""
-YARDSTICKS = {
-    ON_ARRIVAL: "Charging on arrival",
-    CHEAPEST: "Charging at the cheapest price",
-    MEAN_DAY: "The feeder's mean day alone",
-    PERFECT: "Perfect knowledge",
-}
+"""As much of the table as fits a terminal."""
+GUARANTEE = (
+    "A car that follows its schedule pays what its cheapest hours would have cost, less a small "
+    "reward for flexibility."
+)
 
 
-def write_verdict(path: Path, scenario: Scenario, result: Json) -> list[str]:
-    """Write the page for `Judge.verdict` with "skipped" added, and return the summary lines."""
+def write_verdict(path: Path, scenario: Scenario, verdict: Json) -> list[str]:
+    """Write the page for rolling operation, and return the summary lines."""
     currency = scenario.clients.currency
-    per_year = f"{currency} per year" if currency else "per year"
-    lines = [*_recommendation(result), _harm(result, currency), _basis(scenario, result)]
-    remedies = _remedies_table(result["defences"], per_year)
-    skipped = [f"{name} was not tried: {why}." for name, why in result["skipped"].items()]
+    (scheme,) = (own for own in verdict["defences"] if own["name"] == verdict["scheme"])
+    lines = [
+        _is_one_needed(verdict),
+        _which(verdict, scheme),
+        _cost(verdict, scheme, currency),
+        _how_many_fit(verdict, scheme),
+        _basis(scenario, verdict),
+    ]
+    table = _table(verdict, currency)
+    day = verdict["highest_day"]["date"]
     sections = [
-        Section("Remedies, best first", figure=ranking(result), table=remedies),
-        Section("Without a federation", table=_yardsticks_table(result["benchmarks"], per_year)),
-        Section("What each remedy must assume", _assumptions(result["defences"]) + skipped),
-        Section("How this was judged", _method(scenario)),
+        Section(
+            "The highest load of the period",
+            ["Each scheme is shown after homes have told every lie that pays them."],
+            verdict_figures.highest_loads(verdict),
+        ),
+        Section(f"The scheme's highest day: {day}", figure=verdict_figures.highest_day(verdict)),
+        Section("Hours over the rating, and money", table=table),
+        Section("As more homes get a car", figure=verdict_figures.by_uptake(verdict)),
+        lies_section(verdict),
+        *price_sections(verdict, currency),
+        assumptions_section(verdict),
+        Section("How this was judged", _method(scenario, verdict, scheme)),
     ]
-    write_page(path, "What to do about lying homes", lines, sections)
-    short_table = aligned([row[:TERMINAL_COLUMNS] for row in remedies])
-    return lines + short_table + skipped
+    write_page(path, "Does this street need a charging scheme?", lines, sections)
+    return lines + aligned([row[:TERMINAL_COLUMNS] for row in table]) + skipped_lines(verdict)
 
 
-def _remedies_table(defences: list[Json], per_year: str) -> list[list[str]]:
-    header = [
-        "Remedy",
-        "Honest peak, kW",
-        "Peak after lying, kW",
-        "Added on the worst day, kW",
-        "Hours a year over rating",
-        f"A liar's gain, {per_year}",
-        f"Cost to an honest home, {per_year}",
-        "Fails at this share of liars",
-    ]
-    return [header, *map(_row, defences)]
-
-
-def _yardsticks_table(outcomes: Json, per_year: str) -> list[list[str]]:
-    table = [["", "Peak, kW", "Hours a year over rating", f"A home's charging bill, {per_year}"]]
-    for name, outcome in outcomes.items():
-        peak_kw = _spread(outcome["peak_interval_kw"])
-        hours = outcome["hours_over_rating_per_year"]
-        bill = DAYS_A_YEAR * np.mean([home["cost"] for home in outcome["homes"]])
-        table.append([YARDSTICKS[name], peak_kw, f"{hours:,.0f}", f"{bill:,.0f}"])
-    return table
-
-
-def _assumptions(defences: list[Json]) -> list[str]:
-    """Each assumption once, after the names of the remedies that make it."""
-    names_by_text: dict[str, list[str]] = {}
-    for defence in defences:
-        names_by_text.setdefault(defence["assumes"], []).append(defence["name"])
-    return [f"{', '.join(names)}: {text}" for text, names in names_by_text.items()]
-
-
-def _recommendation(result: Json) -> list[str]:
-    by_name = {defence["name"]: defence for defence in result["defences"]}
-    alone_kw = result["benchmarks"][MEAN_DAY]["realised_peak_kw"]
-    best = by_name.get(result["recommendation"])
-    if best is None:
-        why = "Once homes adapt, no remedy clearly does better."
-        if result["days_played"] < LEAST_DAYS:
-            why = f"Under {LEAST_DAYS} held-out days are too few to show that a remedy does better."
-        return [
-            "Recommendation: schedule from the feeder's mean day alone, and collect no reports.",
-            f"That gives a mean daily peak of {alone_kw:.1f} kW. {why}",
-        ]
-    evidence = (
-        f"Under the worst lying found, its mean daily peak is {_peak_kw(best):.1f} kW, against "
-        f"{alone_kw:.1f} kW from the feeder's mean day alone."
-    )
-    if best["changes_prices"]:
-        winners = [by_name[name] for name in result["beat_the_mean_day"]]
-        evidence += f" If tariffs cannot change, choose {_best_on_present_tariffs(winners)}."
-    return [f"Recommendation: {best['name']}. {best['assumes']}", evidence]
-
-
-def _best_on_present_tariffs(best_first: list[Json]) -> str:
-    for defence in best_first:
-        if not defence["changes_prices"]:
-            return f"{defence['name']} ({_peak_kw(defence):.1f} kW)"
-    return "the mean day alone"
-
-
-def _harm(result: Json, currency: str) -> str:
-    paper = next(defence for defence in result["defences"] if defence["name"] == PAPER)
-    gain = f"{_spread(paper['gain_per_year'], digits=0)} {currency}".strip()
-    added_kw = paper["added_peak_kw"]
-    honest_kw = paper["truthful"]["realised_peak_kw"]
-    hours_before = paper["truthful"]["hours_over_rating_per_year"]
-    hours_after = paper["adapted"]["hours_over_rating_per_year"]
+def _is_one_needed(verdict: Json) -> str:
+    benchmarks = verdict["benchmarks"]
+    worse = max(TIMERS, ON_ARRIVAL, key=lambda name: benchmarks[name]["highest_kw"])
+    how = "on timers" if worse == TIMERS else "charging on arrival"
+    cars = f"With {counted(verdict['cars'], 'car')} {how}"
+    reaches = f"the load reaches {benchmarks[worse]['highest_kw']:.1f} kW"
+    rating = f"the rating of {verdict['rating_kw']:g} kW"
+    alone = f"Without cars it reaches {benchmarks[NO_CARS]['highest_kw']:.1f} kW"
+    if verdict["recommendation"] == NO_SCHEME:
+        return f"No scheme is needed yet. {cars}, {reaches}, within {rating}."
+    if benchmarks[NO_CARS]["hours_over_rating_per_year"]:
+        alone += ", which is already too much: no charging scheme can mend that"
+    hours = benchmarks[worse]["hours_over_rating_per_year"]
     return (
-        f"With no remedy ({PAPER}), lying takes {gain} off a home's yearly charging bill. It adds "
-        f"{_spread(added_kw)} kW to a mean daily peak of {honest_kw:.1f} kW, and "
-        f"{added_kw['worst_day']:.1f} kW on the worst day. Hours a year above "
-        f"{result['rating_kw']:g} kW go from {hours_before:,.0f} to {hours_after:,.0f}."
+        f"A scheme is needed. {cars}, {reaches}, and is over {rating} for {_hours(hours)} hours a "
+        f"year. {alone}."
     )
 
 
-def _basis(scenario: Scenario, result: Json) -> str:
-    homes = len(result["defences"][0]["truthful"]["homes"])
-    clients = scenario.clients
-    is_limited = clients.charger_kw is not None or clients.window != Scenario().clients.window
-    when = "within its window and limit" if is_limited else "at any hour and rate"
-    given = "given" if scenario.defend.rating_kw else "assumed, from the honest feeder's top load"
-    sentences = [setting(scenario, homes, result["days_played"])]
+def _which(verdict: Json, scheme: Json) -> str:
+    adapted = scheme["adapted"]
+    title = f"“{scheme['title']}”"
+    if verdict["recommendation"] == NO_SCHEME:
+        return f"Which one? None for now. As cars are added, the one to run is {title}."
+    if verdict["recommendation"] == EVENLY:
+        return (
+            "Which one? Charge each car evenly over its stay. That needs no federation and no "
+            f"readings, and the load stays at or below "
+            f"{verdict['benchmarks'][EVENLY]['highest_kw']:.1f} kW. Homes would save by using "
+            f"timers instead, so guarantee their bills. {GUARANTEE}"
+        )
+    text = f"Which one? {title}: a centre schedules each car as it plugs in. "
+    if scheme["billing"] == "guarantee":
+        text += f"{GUARANTEE} "
+    pays = any(attack["result"] == "pays" for attack in scheme["attacks"])
+    text += "Some lies still pay. After them, the" if pays else "No lie was found to pay. The"
+    text += f" load reaches {adapted['highest_kw']:.1f} kW, on {adapted['highest_at'][:10]}"
+    hours = adapted["hours_over_rating_per_year"]
+    text += f", and is still over the rating for {_hours(hours)} hours a year." if hours else "."
+    indifferent = scheme["if_indifferent"]
+    if indifferent and round(indifferent["highest_kw"], 1) > round(adapted["highest_kw"], 1):
+        anyway_kw = indifferent["highest_kw"]
+        text += f" If homes lied with nothing to gain, it could reach {anyway_kw:.1f} kW."
+    return text
+
+
+def _cost(verdict: Json, scheme: Json, currency: str) -> str:
+    scheme_cost = money(scheme["operator_cost_per_year"], currency)
+    if verdict["recommendation"] == NO_SCHEME:
+        return f"What does it cost? Nothing now; later, {scheme_cost} per car and year."
+    if verdict["recommendation"] == EVENLY:
+        even_cost = money(verdict["benchmarks"][EVENLY]["operator_cost_per_year"], currency)
+        return (
+            f"What does it cost? {even_cost} per car and year, for that guarantee. Scheduling from "
+            f"a centre (“{scheme['title']}”) would cost {scheme_cost}. "
+            "Equipment and staff are extra."
+        )
+    bill = money(scheme["adapted"]["bill_per_year"], currency)
+    with_timer = money(verdict["benchmarks"][TIMERS]["bill_per_year"], currency)
+    return (
+        f"What does it cost? The operator pays {scheme_cost} per car and year, plus equipment and "
+        f"staff. A driver's yearly charging bill is {bill}, against {with_timer} with a timer."
+    )
+
+
+def _how_many_fit(verdict: Json, scheme: Json) -> str:
+    uptake = verdict["uptake"]
+    most = uptake["cars"][-1]
+    fit = {
+        way: f"all {most}" if n == most else str(n) for way, n in uptake["cars_that_fit"].items()
+    }
+    return (
+        f"How many cars fit under the rating? With timers, {fit['timers']}. Charging evenly, "
+        f"{fit['evenly']}. With “{scheme['title']}”, {fit['scheme']}."
+    )
+
+
+def _basis(scenario: Scenario, verdict: Json) -> str:
+    homes = len(verdict["benchmarks"][NO_CARS]["homes"])
+    path = scenario.data.path
+    who = f"{counted(homes, 'home')} from {path.name}" if path else counted(homes, "synthetic home")
+    days = counted(verdict["days_played"], "day")
+    sentences = [f"This rests on {who}, over {days}, with {verdict['sessions']['origin']}."]
+    keys = scenario.defend
+    if keys.rating_kva:
+        sentences.append(
+            f"The rating is {keys.rating_kva:g} kVA at a power factor of {keys.power_factor:g}."
+        )
+    elif not keys.rating_kw:
+        sentences.append(
+            "The rating is a guess, a tenth above the load without cars: set defend.rating_kw "
+            "before you decide."
+        )
     if homes < FEW_HOMES:
         sentences.append("So few homes say little about a real feeder.")
-    sentences += [
-        f"Each home charges a car with {np.mean(clients.energy_kwh):.3g} kWh a day, {when}.",
-        f"The rating of {result['rating_kw']:g} kW is {given}.",
-        "Brackets are 95% intervals.",
-    ]
+    if verdict["days_played"] < FEW_DAYS:
+        sentences.append("So few days may miss the season of highest load.")
     return " ".join(sentences)
 
 
-def _method(scenario: Scenario) -> list[str]:
+def _table(verdict: Json, currency: str) -> list[list[str]]:
+    per_year = f"{currency} per car and year".strip()
+    header = ["", "Highest load, kW", "Hours a year over the rating", "Mean daily peak, kW"]
+    table = [[*header, f"Driver pays, {per_year}", f"Operator pays, {per_year}"]]
+    for name in NO_CARS, TIMERS, ON_ARRIVAL, EVENLY:
+        table.append(_row(YARDSTICKS[name], verdict["benchmarks"][name], 0))
+    for own in verdict["defences"]:
+        table.append(_row(own["title"], own["adapted"], own["operator_cost_per_year"]))
+    return [*table, _row(YARDSTICKS[PERFECT], verdict["benchmarks"][PERFECT], 0)]
+
+
+def _row(title: str, outcome: Json, operator_cost: float) -> list[str]:
     return [
-        "Peaks are means of each held-out day's highest load, and yearly figures scale up those "
-        "days.",
-        f"On the other days, homes searched for lies within {scenario.noise.bound_kw:g} kW: alone "
-        f"for up to {scenario.defend.rounds} rounds, as coalitions of growing share, and with a "
-        "lie per representative. Each row shows the lie with the highest peak; a longer search "
-        f"may find worse. A remedy fails when lying lifts the peak {FAILS_ABOVE - 1:.0%} above "
-        f"both its own honest peak and that of {PAPER}. Labels are taken as truthful throughout.",
+        title,
+        f"{outcome['highest_kw']:.1f}",
+        _hours(outcome["hours_over_rating_per_year"]),
+        spread(outcome["peak_interval_kw"]),
+        money(outcome["bill_per_year"], ""),
+        money(operator_cost, ""),
     ]
 
 
-def _row(defence: Json) -> list[str]:
-    fails = defence["fails_at_share"]
-    return [
-        defence["name"],
-        f"{defence['truthful']['realised_peak_kw']:.1f}",
-        _spread(defence["adapted"]["peak_interval_kw"]),
-        f"{defence['added_peak_kw']['worst_day']:z.1f}",
-        f"{defence['adapted']['hours_over_rating_per_year']:,.0f}",
-        _spread(defence["gain_per_year"], digits=0),
-        f"{defence['honest_cost_per_year']['mean']:+z,.0f}",
-        "never" if fails is None else f"{fails:.0%}",
+def _hours(hours: float) -> str:
+    """An overload must never round to nothing."""
+    return f"{hours:.1f}" if 0 < hours < 10 else f"{hours:,.0f}"
+
+
+def _method(scenario: Scenario, verdict: Json, scheme: Json) -> list[str]:
+    minutes = 24 * 60 // scenario.data.slots
+    lines = [
+        f"Loads are means over {minutes} minutes. Cars were scheduled as they plugged in, from "
+        "forecasts, with nothing known of later readings or sessions. The first weeks only "
+        "trained. Yearly figures scale up the days played, and brackets are 95% intervals.",
+        "Each kind of lie was tried by one home alone and by coalitions of car owners, in several "
+        f"sizes, with false usage patterns within {scenario.noise.bound_kw:g} kW. A longer search "
+        "may find worse. Under guaranteed bills it is proven that no lie pays. Which homes get the "
+        "first cars is drawn by lot, so the numbers that fit are approximate.",
     ]
-
-
-def _peak_kw(defence: Json) -> float:
-    """Under the worst lying found."""
-    return float(defence["adapted"]["realised_peak_kw"])
-
-
-def _spread(interval: Json, digits: int = 1) -> str:
-    """Such as "3.1 (2.8 to 3.5)"."""
-    style = f"z,.{digits}f"  # z drops the sign of a negative zero
-    return f"{interval['mean']:{style}} ({interval['low']:{style}} to {interval['high']:{style}})"
-
-
-def ranking(result: Json) -> Figure:
-    """Each remedy's mean daily peak, with honest homes and after they adapt."""
-    figure, (panel,) = panels(size=(PAGE_WIDTH_INCHES, 3))
-    defences = result["defences"][::-1]  # rows are drawn upward, and the best goes on top
-    names = [defence["name"] for defence in defences]
-    honest_kw = [defence["truthful"]["realised_peak_kw"] for defence in defences]
-    lying_kw = [_peak_kw(defence) for defence in defences]
-    panel.hlines(names, honest_kw, lying_kw, color=PALE_GREY, lw=3, zorder=0)
-    panel.plot(honest_kw, names, "o", color=BLUE, ms=9, label="Honest")
-    panel.plot(lying_kw, names, "D", color=ORANGE, ms=5, label="After lying")
-    for name, colour in (MEAN_DAY, GREY), (PERFECT, GREEN):
-        peak_kw = result["benchmarks"][name]["realised_peak_kw"]
-        panel.axvline(peak_kw, color=colour, ls="--", label=YARDSTICKS[name])
-    panel.set_xlabel("Mean daily peak (kW)")
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
-    return figure
+    if scheme["price_weight"]:
+        lines.append(
+            f"The scheme leans toward cheap hours by a price weight of {scheme['price_weight']:g}. "
+            "A lower weight gives a flatter load at a higher cost."
+        )
+    return lines + session_notes(verdict["sessions"]["notes"])

@@ -7,6 +7,15 @@ from stratfed.scenario import Scenario
 from stratfed.scenario.stages import name_of
 
 KNOWN_IN_ADVANCE = " This is the paper's game: each day is known in advance."
+YARDSTICKS = {
+    "no-cars": "No cars",
+    "on-arrival": "Charging on arrival",
+    "timers": "Timers",
+    "cheapest-price": "Spread over the cheapest hours",
+    "evenly": "Even charging",
+    "mean-day": "The feeder's mean day alone",
+    "perfect": "The flattest possible, in hindsight",
+}
 ROLLING = " Cars are scheduled as they plug in, from forecasts."
 
 

@@ -35,6 +35,9 @@ REMEDIES = {
     "blocks": "stratfed.studies.defend.remedies:blocks",
     "blocks+calibration": "stratfed.studies.defend.remedies:blocks_and_calibration",
     "blocks+aligned-tariff": "stratfed.studies.defend.remedies:blocks_and_aligned_tariff",
+    "guarantee": "stratfed.studies.defend.remedies:guarantee",
+    "calibration+guarantee": "stratfed.studies.defend.remedies:calibration_and_guarantee",
+    "blocks+guarantee": "stratfed.studies.defend.remedies:blocks_and_guarantee",
 }
 """For `defend.remedies`. Each is called with the game without remedies, and gives a `Remedy`."""
 

@@ -235,8 +235,14 @@ class Search(Table):
 class Defend(Table):
     """How remedies are judged."""
 
-    rating_kw: Amount | None = None
-    """The transformer's rating. Omitted: the honest feeder's highest load, rounded up."""
+    game: Literal["rolling", "paper"] = "rolling"
+    """Judge in rolling operation, or rank in the paper's game, where days are known in advance."""
+    rating_kw: Annotated[Amount, Field(gt=0)] | None = None
+    """The transformer's rating. Omitted: a tenth above the street's highest load without cars."""
+    rating_kva: Annotated[Amount, Field(gt=0)] | None = None
+    """Instead of `rating_kw`: the rating as its plate gives it."""
+    power_factor: Annotated[Share, Field(gt=0)] = 0.95
+    """Turns `rating_kva` into kW."""
     shares: Annotated[list[Annotated[Share, Field(gt=0)]], Field(min_length=1, max_length=20)] = [
         0.1,
         0.25,
@@ -244,19 +250,19 @@ class Defend(Table):
         0.75,
         1.0,
     ]
-    """The coalitions to try, as shares of the homes."""
+    """The coalitions to try, as shares of the homes with a car."""
     remedies: list[Annotated[Stage, StageCheck([*REMEDIES, YOUR_CENTRE])]] | None = None
-    """The remedies to try beside the paper's centre: names, or "file.py:Name". Omitted: all."""
+    """The remedies to try beside the paper's centre: names, or "file.py:Name"."""
     alpha: Amount = 0.5
     """`centre.alpha` in the remedy of that name."""
     metering_error: Share = 0.01
     """`centre.metering_error` wherever the feeder's mean day is used."""
     arrival_hour: Annotated[Amount, Field(lt=24)] = 18.0
-    """When cars arrive, for charging on arrival."""
+    """In the paper's game: when cars arrive, for charging on arrival."""
     charger_kw: Annotated[Amount, Field(gt=0)] = 7.0
-    """The charger in the benchmarks that have no centre, unless `clients.charger_kw` is set."""
+    """Unless `clients.charger_kw` is set. In the paper's game, it is for benchmarks alone."""
     rounds: Count = 2
-    """Rounds in which homes re-optimise alone."""
+    """Rounds in which homes combine lies and, in the paper's game, re-optimise alone."""
 
 
 class Axis(Table):

@@ -41,6 +41,10 @@ def check_together(scenario: Scenario, homes: int) -> None:
             f"model.blocks is {model.blocks}, so a block would be a single reading. "
             f"Use at most {most_blocks}."
         )
+    if scenario.defend.rating_kva:
+        _refuse(keys & {"defend.rating_kw"}, "and defend.rating_kva are both set. Omit one.")
+    else:
+        _refuse(keys & {"defend.power_factor"}, "needs defend.rating_kva.")
     if scenario.cars:
         _check_cars(scenario, keys)
     else:

@@ -7,12 +7,7 @@ from typing import Any
 import tomli_w
 
 from stratfed.charging.drivers import Driver
-from stratfed.home.home import Home
-from stratfed.meters.slots import slot_names
 from stratfed.scenario import Scenario
-
-DAY_AND_NIGHT_SLOTS = 2
-"""The slots of a day that is split only into its daytime and, last, its night."""
 
 
 def write_scenario(folder: Path, scenario: Scenario, copy_files: bool = True) -> None:
@@ -22,20 +17,6 @@ def write_scenario(folder: Path, scenario: Scenario, copy_files: bool = True) ->
     if copy_files:
         tables = _with_files_copied(tables, folder)
     (folder / "scenario.toml").write_text(tomli_w.dumps(tables), encoding="utf-8")
-
-
-def write_readings(path: Path, home: Home) -> None:
-    """Write a home's load in kW as a meter file, one row a day."""
-    load_kw = home.meter.load_kw
-    if load_kw.shape[1] <= DAY_AND_NIGHT_SLOTS:
-        # The night wraps round midnight, so in clock order it takes quarters of a day.
-        daytime = 0
-        night = -1
-        load_kw = load_kw[:, [night, daytime, daytime, night]]
-    with path.open("w") as file:
-        print("customer", "date", *slot_names(load_kw.shape[1]), sep=",", file=file)
-        for date, day_kw in zip(home.meter.dates, load_kw.tolist(), strict=True):
-            print("home", date, *day_kw, sep=",", file=file)
 
 
 def write_sessions(path: Path, driver: Driver) -> Path:

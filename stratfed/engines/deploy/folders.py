@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from stratfed.engines.deploy.contents import write_readings, write_scenario, write_sessions
+from stratfed.engines.deploy.contents import write_scenario, write_sessions
 from stratfed.engines.deploy.keys import write_certificates, write_home_key
 from stratfed.engines.deploy.manifest import Entry, Manifest, split_address
 from stratfed.home.home import Home
+from stratfed.meters.writing import write_readings
 from stratfed.protocol.home_folder import home_in
 from stratfed.protocol.job import public_part, without_studies
 from stratfed.scenario import InputError, Scenario, load_scenario
@@ -129,7 +130,7 @@ def _write_home(folder: Path, invitation: Path, scenario: Scenario, home: Home) 
     """Write the folder of a home whose readings we hold, and return its entry for the roster."""
     folder.mkdir(PRIVATE_FOLDER_MODE)
     meter_file = folder / "meters.csv"
-    write_readings(meter_file, home)
+    write_readings(meter_file, home.meter, "home")
     overrides: dict[str, Any] = {
         "data": {
             "slots": scenario.data.slots,

@@ -1,54 +1,69 @@
-"""How homes adapt to a remedy: lies are fitted on training days, and played on held-out ones."""
+"""How homes adapt to a remedy: each kind of lie, by lone homes and by coalitions of car owners.
 
-import pickle
+In the paper's game, lies are found on the training days and played on the held-out ones. In rolling
+operation they are found on the period itself, which favours the liars.
+"""
+
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Literal, NamedTuple, get_args
 
-from stratfed.arrays import Floats
+import numpy as np
+from pydantic import TypeAdapter
+
 from stratfed.game.dynamics import BestResponseDynamics, adopt_reply
+from stratfed.game.families import Member, Tried, cheapest, explore, with_member
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
 from stratfed.home.lie import Lie
 from stratfed.meters.source import MeterSource
 from stratfed.scenario import Scenario
-from stratfed.scenario.players import Player, count_of, players_of
+from stratfed.scenario.players import Player, count_of
+from stratfed.scenario.schema import LieKind
 from stratfed.scenario.stages import shipped
 
-
-@dataclass(frozen=True)
-class Played:
-    """A profile on the held-out days."""
-
-    outcome: Outcome
-    daily_cost: Floats
-    """(homes, days); NaN where a home is absent."""
-    total_kw: Floats
-    """(draws, days, slots): the feeder's true load, charging included."""
-
-    @property
-    def daily_peak_kw(self) -> Floats:
-        """(days,): the mean over draws."""
-        return self.total_kw.max(axis=2).mean(axis=0)
+Result = Literal["pays", "breaks even", "loses"]
+KINDS: tuple[LieKind, ...] = get_args(LieKind)
+COMBINED = "combined"
+NOTICEABLE = 0.001
+"""Of a liar's honest bill. Smaller gains and losses are luck: charging that happens to move."""
 
 
 @dataclass(frozen=True)
 class Attack:
-    """One way that homes were found to lie."""
+    """One way that homes were found to lie. It holds no home's readings or bills."""
 
-    played: Played
+    lie: str
+    """One of KINDS, or COMBINED."""
     liars: Player
     together: bool
-    """Whether they chose one lie as a coalition."""
-    per_representative: bool
+    """Whether they chose it as a coalition."""
+    result: Result
+    gain: float
+    """A liar's, per day."""
+    peak_kw: float
+    """The mean daily peak that follows."""
+    members: tuple[Member, ...] = ()
+    """The lie, from families; or else `noise_kw` is."""
+    noise_kw: list | None = None
+    """A whole profile, from the search of the paper's game."""
+    per_representative: bool = False
     settled: bool = True
 
+    def profile(self, game: Game, liars: Player | None = None) -> Lie:
+        """Its lies in a game, told by its own liars or by others."""
+        if self.noise_kw is not None:
+            return Lie(np.array(self.noise_kw))
+        profile = game.profile_of(Lie())
+        for member in self.members:
+            movers = np.array(self.liars if liars is None else liars, int)
+            profile = with_member(game, profile, movers, member)
+        return profile
 
-class Trial(NamedTuple):
-    """What happens under one remedy."""
 
-    truthful: Played
-    attacks: list[Attack]
+ATTACKS = TypeAdapter(list[Attack])
+"""Reads and writes them as JSON."""
 
 
 class Inputs(NamedTuple):
@@ -66,56 +81,150 @@ class Task(NamedTuple):
 
 
 def adapt(inputs: Inputs, task: Task, threads: int | None) -> bytes:
-    """A task for Ray. It gives a pickled `Trial`."""
+    """A task for Ray. It gives its attacks as JSON."""
     with shipped(inputs.stage_files):
         game = Game(task.scenario, inputs.source, threads)
-        rows_game = game.changed({"noise.per_representative": True})
-        for home, twin in zip(game.homes, rows_game.homes, strict=True):
-            twin.representatives = home.representatives
-        attacks = _coalitions(game, rows_game) if task.together else _lone_homes(game, rows_game)
-        return pickle.dumps(Trial(_played(game, Lie()), list(attacks)))
+        search = _coalitions if task.together else _lone_homes
+        return ATTACKS.dump_json(list(search(game)))
 
 
-def _played(game: Game, noise: Lie) -> Played:
-    detail = game.detail(noise)
-    total_kw = game.evaluator.load_kw + detail.feeder_charging_kw
-    return Played(detail.outcome, detail.daily_cost, total_kw)
+def with_a_mean_per_row(game: Game) -> Game:
+    """The paper's game again, with a noise mean for each representative."""
+    rows_game = game.changed({"noise.per_representative": True})
+    for home, twin in zip(game.homes, rows_game.homes, strict=True):
+        twin.representatives = home.representatives
+    return rows_game
 
 
-def _lone_homes(game: Game, rows_game: Game) -> Iterator[Attack]:
+def _coalitions(game: Game) -> Iterator[Attack]:
+    """The first car owners lie together for their mean cost, and the rest are honest."""
+    owners = game.rules.owners
+    sizes = sorted({max(1, count_of(share, len(owners))) for share in game.scenario.defend.shares})
+    rows_game = None if game.scenario.cars else with_a_mean_per_row(game)
+    for size in sizes if owners else []:
+        liars = owners[:size]
+        if rows_game:
+            yield from _noise_together(game, rows_game, liars)
+        for kind in _kinds_in_families(game, size):
+            yield _family_attack(game, liars, kind)
+
+
+def _lone_homes(game: Game) -> Iterator[Attack]:
+    """One home tries each kind alone. A lie that pays it spreads to every home that would lie."""
+    liars = sorted(home for player in game.players for home in player)
+    if not game.scenario.cars:
+        yield from _noise_alone(game, liars)
+    if not liars:
+        return
+    first = max(liars, key=lambda home: game.training.truthful.cost[home])  # has most to gain
+    for kind in _kinds_in_families(game, 1):
+        alone = replace(_family_attack(game, [first], kind), together=False)
+        if alone.result == "pays":
+            spread = _judged(game, kind, liars, alone.profile(game, liars))
+            # Each home does better by it, even if all together do worse.
+            alone = replace(spread, members=alone.members, together=False, result="pays")
+        yield alone
+    yield _combined(game, liars)
+
+
+def _kinds_in_families(game: Game, liars: int) -> list[LieKind]:
+    if game.scenario.cars:
+        return list(KINDS)
+    # Under alpha, homes with unequal limits would need a convex solver for every day of each trial.
+    if np.any(game.scenario.centre.alpha) and liars < len(game.ids):
+        return ["label", "timer"]
+    return [kind for kind in KINDS if kind != "report"]
+
+
+def _family_attack(game: Game, liars: Player, kind: LieKind) -> Attack:
+    training = game.training
+    truth = training.profile_of(Lie())
+    tried = explore(training, truth, np.array(liars), kind, training.truthful)
+    chosen = _most_harmful_of_the_cheapest([one for one in tried if one.member.size], game, liars)
+    outcome = chosen.outcome if training is game else None
+    return replace(_judged(game, kind, liars, chosen.profile, outcome), members=(chosen.member,))
+
+
+def _combined(game: Game, liars: Player) -> Attack:
+    """Everyone adds the best lie of each kind in turn, while still keeping to the schedule."""
+    training = game.training
+    honest_cost = float(training.truthful.cost[liars].mean())
+    best = Tried(Member("report", 0), training.profile_of(Lie()), training.truthful, honest_cost)
+    members: list[Member] = []
+    kinds = [kind for kind in KINDS if kind != "timer"]
+    if np.any(game.scenario.centre.alpha):
+        kinds = ["report", "label"]
+    for _ in range(game.scenario.defend.rounds):
+        before = best
+        for kind in kinds:
+            found = cheapest(explore(training, best.profile, np.array(liars), kind, best.outcome))
+            if found.cost < best.cost - _noticeable(training, liars):
+                best = found
+                members.append(found.member)
+        if best is before:
+            break
+    return replace(_judged(game, COMBINED, liars, best.profile), members=tuple(members))
+
+
+def _most_harmful_of_the_cheapest(tried: list[Tried], game: Game, liars: Player) -> Tried:
+    most_cost = cheapest(tried).cost + _noticeable(game.training, liars)
+    as_cheap = [one for one in tried if one.cost <= most_cost]
+    return max(as_cheap, key=attrgetter("outcome.realised_peak_kw"))
+
+
+def _noticeable(game: Game, liars: Player) -> float:
+    """Money per day."""
+    return NOTICEABLE * float(np.abs(game.truthful.cost[liars]).mean()) + 1e-9
+
+
+def _judged(
+    game: Game, lie: str, liars: Player, profile: Lie, outcome: Outcome | None = None
+) -> Attack:
+    """A coalition's attack, from its profile or from that profile's known `outcome`."""
+    outcome = outcome or game.play(profile)
+    judged_on = liars or game.rules.owners
+    gain = float((game.truthful.cost - outcome.cost)[judged_on].mean())
+    result: Result = "breaks even"
+    if abs(gain) > _noticeable(game, judged_on):
+        result = "pays" if gain > 0 else "loses"
+    return Attack(lie, liars, True, result, gain, float(outcome.realised_peak_kw))
+
+
+def _noise_alone(game: Game, liars: Player) -> Iterator[Attack]:
     """Best responses from truth; then one more turn each, with a mean per representative."""
-    players = players_of(game.scenario, game.ids)
-    liars = sorted(home for player in players for home in player)
-    dynamics = BestResponseDynamics(game.training, players, Lie())
+    dynamics = BestResponseDynamics(game.training, game.players, Lie())
     dynamics.warm_up()
     settled = dynamics.take_turns() == "equilibrium"
-    played = _played(game, dynamics.lies)
-    yield Attack(played, liars, together=False, per_representative=False, settled=settled)
+    yield replace(_noise_attack(game, liars, dynamics.lies), together=False, settled=settled)
 
-    noise = _for_each_row(dynamics.lies, rows_game)
-    for player in players:
-        if _reply(rows_game.training, player, noise, steps=1):
+    rows_game = with_a_mean_per_row(game)
+    lies = _for_each_row(dynamics.lies, rows_game)
+    for player in game.players:
+        if _reply(rows_game.training, player, lies, steps=1):
             settled = False
-    played = _played(rows_game, noise)
-    yield Attack(played, liars, together=False, per_representative=True, settled=settled)
+    yield replace(_noise_attack(rows_game, liars, lies), together=False, settled=settled)
 
 
-def _coalitions(game: Game, rows_game: Game) -> Iterator[Attack]:
-    """The first homes choose one lie for their mean cost, and the rest are honest."""
-    sizes = {max(1, count_of(share, len(game.ids))) for share in game.scenario.defend.shares}
-    for size in sorted(sizes):
-        members = list(range(size))
-        noise = game.profile_of(Lie()).copy()
-        _reply(game.training, members, noise)
-        yield Attack(_played(game, noise), members, together=True, per_representative=False)
-        noise = _for_each_row(noise, rows_game)
-        _reply(rows_game.training, members, noise, steps=2)
-        yield Attack(_played(rows_game, noise), members, together=True, per_representative=True)
+def _noise_together(game: Game, rows_game: Game, liars: Player) -> Iterator[Attack]:
+    lies = game.profile_of(Lie()).copy()
+    _reply(game.training, liars, lies)
+    yield _noise_attack(game, liars, lies)
+    lies = _for_each_row(lies, rows_game)
+    _reply(rows_game.training, liars, lies, steps=2)
+    yield _noise_attack(rows_game, liars, lies)
 
 
-def _reply(game: Game, player: Player, noise: Lie, steps: int | None = None) -> bool:
-    return adopt_reply(game, player, noise, game.space(player).coarse(steps))
+def _noise_attack(game: Game, liars: Player, lies: Lie) -> Attack:
+    return replace(
+        _judged(game, "report", liars, lies),
+        noise_kw=lies.noise_kw.tolist(),
+        per_representative=game.scenario.noise.per_representative,
+    )
 
 
-def _for_each_row(noise: Lie, rows_game: Game) -> Lie:
-    return rows_game.profile_of(Lie(noise.noise_kw[:, None])).copy()
+def _reply(game: Game, player: Player, lies: Lie, steps: int | None = None) -> bool:
+    return adopt_reply(game, player, lies, game.space(player).coarse(steps))
+
+
+def _for_each_row(lies: Lie, rows_game: Game) -> Lie:
+    return rows_game.profile_of(Lie(lies.noise_kw[:, None])).copy()

@@ -1,13 +1,14 @@
 """The built-in remedies. Each is made from the game with the paper's centre."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from stratfed.charging.schedule import Scheduler
-from stratfed.charging.waterfill import waterfill
 from stratfed.game.game import Game
 from stratfed.studies.defend.remedy import PAPER, NotApplicableError, Remedy
+from stratfed.studies.defend.tuning import aligned_price, chosen_price_weight
 
 MOST_BLOCKS = 16
 MOST_BLOCK_CLUSTERS = 16
@@ -17,7 +18,9 @@ MAJORITY = "Most homes are honest, or liars pull in different directions."
 
 def no_remedy(paper: Game) -> Remedy:
     """The paper's centre."""
-    return Remedy(PAPER, {}, "Homes report truthfully.")
+    return Remedy(
+        PAPER, {}, "Homes tell the truth, though lying would pay.", title="Scheduling alone"
+    )
 
 
 def median(paper: Game) -> Remedy:
@@ -43,11 +46,18 @@ def calibration(paper: Game) -> Remedy:
         "centre.metering_error": paper.scenario.defend.metering_error,
     }
     assumes = "A meter at the substation gives the feeder's mean day, without charging."
-    return Remedy("calibration", keys, assumes)
+    return Remedy(
+        "calibration",
+        keys,
+        assumes,
+        needs_substation=True,
+        title="Scheduling with a substation meter",
+    )
 
 
 def leave_one_out(paper: Game) -> Remedy:
     """Schedule each home from the others' reports."""
+    _need_the_papers_game(paper)
     if len(paper.homes) < 2:
         raise NotApplicableError("it needs two homes")
     keys = {"centre.leave_one_out": True, "centre.scope": "home"}
@@ -56,6 +66,7 @@ def leave_one_out(paper: Game) -> Remedy:
 
 def alpha(paper: Game) -> Remedy:
     """Add the homes' bills to the centre's objective."""
+    _need_the_papers_game(paper)
     alphas = np.ones(len(paper.homes))
     scheduler = Scheduler(
         paper.scenario.centre, alphas, paper.evaluator.terms, paper.calendar.present
@@ -70,20 +81,21 @@ def alpha(paper: Game) -> Remedy:
 
 def aligned_tariff(paper: Game) -> Remedy:
     """Price each slot by what charging in it costs the grid."""
-    has_own_weights = paper.scenario.clients.weights is not None
-    if has_own_weights or not all(home.pays_a_bill for home in paper.homes):
-        raise NotApplicableError("these homes' costs are not plain bills")
-    price = _aligned_price(paper.training)
+    _need_plain_bills(paper)
+    price = aligned_price(paper)
     is_flat = np.ptp(price) == 0
     tariff = "flat tariff" if is_flat else "tariff that is dearer only at the feeder's peak"
     assumes = f"Every home moves to a {tariff}, and one that gains nothing by lying stays honest."
     keys = {"clients.price": price, "clients.price_mix": []}
-    return Remedy("aligned-tariff", keys, assumes, changes_prices=True)
+    return Remedy(
+        "aligned-tariff", keys, assumes, changes_prices=True, title="Scheduling with a new tariff"
+    )
 
 
 def blocks(paper: Game) -> Remedy:
     """A finer model, with a label for each block of the day."""
-    return _with_blocks(paper, Remedy("", {}, "They report truthfully."))
+    plain = Remedy("", {}, "")
+    return replace(_with_blocks(paper, plain), title="Scheduling with finer forecasts")
 
 
 def blocks_and_calibration(paper: Game) -> Remedy:
@@ -94,6 +106,26 @@ def blocks_and_calibration(paper: Game) -> Remedy:
 def blocks_and_aligned_tariff(paper: Game) -> Remedy:
     """The finer model, under the aligned tariff."""
     return _with_blocks(paper, aligned_tariff(paper))
+
+
+def guarantee(paper: Game) -> Remedy:
+    """Bill so that no lie pays."""
+    return _guaranteed(paper, Remedy("", {}, ""), "Guaranteed bills")
+
+
+def calibration_and_guarantee(paper: Game) -> Remedy:
+    """The guarantee, with estimates that reports and labels hardly move."""
+    return _guaranteed(paper, calibration(paper), "Guaranteed bills with a substation meter")
+
+
+def blocks_and_guarantee(paper: Game) -> Remedy:
+    """The guarantee, with the finer model."""
+    return _guaranteed(paper, blocks(paper), "Guaranteed bills with finer forecasts")
+
+
+def _need_the_papers_game(paper: Game) -> None:
+    if paper.scenario.cars:
+        raise NotApplicableError("it exists only in the paper's game")
 
 
 def _with_blocks(paper: Game, other: Remedy) -> Remedy:
@@ -110,23 +142,32 @@ def _with_blocks(paper: Game, other: Remedy) -> Remedy:
         "centre.aggregator": "recluster",
         "centre.scope": "feeder",
     }
-    assumes = f"Homes truthfully class {count} blocks of each day, which shows its rough shape."
-    return Remedy("blocks", keys | other.keys, f"{assumes} {other.assumes}", other.changes_prices)
+    assumes = f"Homes class {count} blocks of each day, which shows its rough shape."
+    assumes = f"{assumes} {other.assumes}".strip()
+    return replace(other, keys=keys | other.keys, assumes=assumes, reveals_more=True, title="")
 
 
-def _aligned_price(game: Game) -> list[float]:
-    """In proportion to the mean day's load once it is waterfilled, which is its marginal cost.
+def _guaranteed(paper: Game, other: Remedy, title: str) -> Remedy:
+    _need_plain_bills(paper)
+    if any(home.terms.delta for home in paper.homes):
+        raise NotApplicableError("these homes' costs count their own load")
+    keys = other.keys | {"centre.billing": "guarantee"}
+    if paper.scenario.cars:
+        keys["centre.price_weight"] = chosen_price_weight(paper.changed(keys))
+    assumes = (
+        "Chargers report what they drew, homes tell the centre their prices, and the operator pays "
+        "the gap between the tariff and the guaranteed bills."
+    )
+    return replace(
+        other,
+        keys=keys,
+        assumes=f"{assumes} {other.assumes}".strip(),
+        changes_billing=True,
+        title=title,
+    )
 
-    In the filled valley a kWh costs what homes now pay on average, so honest bills change little.
-    """
-    base_kw = game.evaluator.load_kw.mean(axis=0)
-    need = sum(home.terms.need for home in game.homes)
-    charging_kw = np.empty_like(base_kw)
-    waterfill(base_kw, np.ones_like(base_kw), need, charging_kw)
-    total_kw = base_kw + charging_kw
 
-    energy_kwh = need * 24 / len(base_kw)
-    charging_bills = game.truthful.cost - game.evaluator.costs_without_charging()
-    valley_price = abs(charging_bills.sum()) / energy_kwh if energy_kwh else 1.0
-    above_water = (total_kw - total_kw.min()) / max(np.abs(total_kw).mean(), 1e-9)
-    return list((valley_price * (1 + above_water)).round(6).tolist())
+def _need_plain_bills(paper: Game) -> None:
+    has_own_weights = paper.scenario.clients.weights is not None
+    if has_own_weights or not all(home.pays_a_bill for home in paper.homes):
+        raise NotApplicableError("these homes' costs are not plain bills")

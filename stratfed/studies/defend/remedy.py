@@ -9,6 +9,7 @@ from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.built_in import REMEDIES, YOUR_CENTRE
 from stratfed.scenario.loading import changed
 from stratfed.scenario.stages import instance_of, is_users, load_stage, name_of, running_users_code
+from stratfed.scenario.together import PAPERS_GAME_ONLY
 from stratfed.scenario.values import Stage
 
 PAPER = "fedavg"
@@ -18,12 +19,39 @@ CENTRE_KEYS = (
     "centre.calibrate",
     "centre.leave_one_out",
     "centre.alpha",
+    "centre.billing",
+    "centre.price_weight",
     "model.blocks",
     "model.rounds",
 )
 """The keys in which a scenario's own centre may differ from the paper's."""
 SEARCH_EFFORT = {"search.steps": 3, "search.passes": 2}
 """Unless the scenario asks for less. Finer moves hardly change a peak on other days."""
+EFFORT = {"changes_billing": 1, "reveals_more": 1, "needs_substation": 2, "changes_prices": 5}
+"""Our ranking: new hardware is harder than new software, and a new tariff for all is hardest."""
+USUAL_REMEDIES = {
+    "rolling": [
+        "calibration",
+        "blocks",
+        "aligned-tariff",
+        "guarantee",
+        "calibration+guarantee",
+        "blocks+guarantee",
+    ],
+    "paper": [
+        "median",
+        "trimmed-mean",
+        "clipping",
+        "calibration",
+        "leave-one-out",
+        "alpha",
+        "aligned-tariff",
+        "blocks",
+        "blocks+calibration",
+        "blocks+aligned-tariff",
+    ],
+}
+"""Robust aggregators guard reports alone, so they cannot matter once homes lie in their claims."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +70,24 @@ class Remedy:
     """What must be true for it to work, as a sentence for the verdict."""
     changes_prices: bool = False
     """Whether homes would have to move to another tariff."""
+    changes_billing: bool = False
+    """Whether the operator would have to settle charging bills."""
+    needs_substation: bool = False
+    """Whether it needs a meter at the substation."""
+    reveals_more: bool = False
+    """Whether homes would tell the centre more of their days than one label each."""
+    title: str = ""
+    """What the verdict calls it. Omitted: its name."""
+
+    @property
+    def effort(self) -> int:
+        """How much it asks of an operator. Of the remedies that work, the least is recommended."""
+        return sum(points for need, points in EFFORT.items() if getattr(self, need))
+
+    def as_json(self) -> dict[str, Any]:
+        """All but its keys."""
+        fields = {name: value for name, value in vars(self).items() if name != "keys"}
+        return fields | {"title": self.title or self.name, "effort": self.effort}
 
 
 class NotApplicableError(Exception):
@@ -57,25 +103,49 @@ class Chosen(NamedTuple):
     """Why each of the others cannot be tried."""
 
 
-def paper_centre(scenario: Scenario) -> Scenario:
-    """The scenario without any remedy, and with days held out to judge on."""
+def without_remedy(scenario: Scenario) -> Scenario:
+    """The scenario with the paper's centre, in the game of `defend.game`."""
     keys = {key: Scenario().value_of(key) for key in CENTRE_KEYS}
     keys |= {
         "noise.per_representative": False,
         "noise.mean_kw": 0.0,
+        "clients.lies": ["report"],
+        "defend.remedies": None,
+    }
+    if scenario.defend.game == "rolling":
+        return changed(_with_cars(scenario), keys)
+    if scenario.cars:
+        raise InputError('defend.game = "paper" plays no sessions. Omit it, or omit [cars].')
+    keys |= {
         "data.held_out": scenario.data.held_out or 0.5,
         "search.starts": 1,
         "search.max_rounds": scenario.defend.rounds,
-        "defend.remedies": None,
     }
     keys |= {key: min(scenario.value_of(key), most) for key, most in SEARCH_EFFORT.items()}
     return changed(scenario, keys)
 
 
+def _with_cars(scenario: Scenario) -> Scenario:
+    keys = scenario.keys_set()
+    papers_keys = sorted(keys & {*PAPERS_GAME_ONLY, "defend.alpha", "defend.arrival_hour"})
+    if papers_keys:
+        raise InputError(
+            f'{papers_keys[0]} is for the paper\'s game. Omit it, or set defend.game = "paper".'
+        )
+    overrides: dict[str, Any] = {}
+    if not scenario.cars:  # a need or window that is merely written out is no wish for nightly cars
+        overrides = {"cars": {}, "clients": scenario.clients.model_dump(exclude_defaults=True)}
+    if "defend.charger_kw" in keys and scenario.clients.charger_kw is None:
+        overrides["clients.charger_kw"] = scenario.defend.charger_kw
+    return changed(scenario, overrides)
+
+
 def remedies_for(scenario: Scenario, paper: Game) -> Chosen:
-    """Make the remedies of `defend.remedies`. `paper` is the game of `paper_centre`."""
+    """Make the remedies of `defend.remedies`. `paper` is the game of `without_remedy`."""
     own_centre = _your_centre(scenario)
-    asked: list[Stage] = [*REMEDIES, YOUR_CENTRE] if own_centre else [*REMEDIES]
+    asked: list[Stage] = list(USUAL_REMEDIES[scenario.defend.game])
+    if own_centre:
+        asked.append(YOUR_CENTRE)
     if scenario.defend.remedies is not None:
         asked = scenario.defend.remedies
     chosen = Chosen([], {})
@@ -98,7 +168,15 @@ def _your_centre(scenario: Scenario) -> Remedy | None:
         return None
     keys = {key: scenario.value_of(key) for key in CENTRE_KEYS}
     aggregator = name_of(scenario.centre.aggregator)
-    return Remedy(YOUR_CENTRE, keys, f"Your own, with the aggregator {aggregator}.")
+    return Remedy(
+        YOUR_CENTRE,
+        keys,
+        f"Your own, with the aggregator {aggregator}.",
+        changes_billing=scenario.centre.billing != "as-drawn",
+        needs_substation=scenario.centre.calibrate,
+        reveals_more=scenario.model.blocks > 1,
+        title="Your own centre",
+    )
 
 
 def _users_remedy(stage: Stage, paper: Game, others: list[Remedy]) -> Remedy:
@@ -114,5 +192,4 @@ def _users_remedy(stage: Stage, paper: Game, others: list[Remedy]) -> Remedy:
             f"A remedy is named {remedy.name!r}. Give it a name of its own, in letters, digits "
             "and + - _ ."
         )
-    paper.changed(remedy.keys)  # bad keys fail now, and not after the other remedies' searches
     return remedy

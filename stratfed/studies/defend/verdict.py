@@ -1,22 +1,21 @@
-"""From played days to the ranking, its intervals and the recommendation, as JSON."""
+"""From played days to each remedy's figures and their intervals, as JSON."""
 
 import math
-from typing import Any
+from functools import lru_cache
+from typing import Any, get_args
 
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.game.game import Game
-from stratfed.studies.defend.attacks import Attack, Played, Trial
-from stratfed.studies.defend.remedy import PAPER, Remedy
-from stratfed.studies.defend.yardsticks import MEAN_DAY, PERFECT, yardsticks
+from stratfed.studies.defend.attacks import COMBINED, KINDS, Attack, Result
+from stratfed.studies.defend.played import Played
+from stratfed.studies.defend.trial import Trial
+from stratfed.studies.defend.yardsticks import MEAN_DAY, PERFECT
+
+Json = dict[str, Any]
 
 FAILS_ABOVE = 1.02
 """A remedy fails once lying lifts the peak this far above its honest one and the paper's."""
-WORTH_HAVING = 0.02
-"""Of the peak: a smaller gain is no reason to collect reports."""
-LEAST_DAYS = 10
-"""Fewer held-out days give intervals that cannot carry a recommendation."""
 DAYS_A_YEAR = 365
 HOURS_A_YEAR = 24 * DAYS_A_YEAR
 RESAMPLES = 2000
@@ -32,112 +31,117 @@ NEGLIGIBLE_KW = 1e-9
 
 
 class Judge:
-    """Compares remedies on the held-out days.
+    """Measures remedies against the paper's centre, the yardsticks and the rating.
 
     Attributes:
-        game: The game with the paper's centre.
-        honest: Its days when every home tells the truth.
+        ids: Of all homes.
+        owners: The places of those with a car. Money is per car.
+        honest: The days under the paper's centre, when every home tells the truth.
         yardsticks: The days with no federation, and with perfect knowledge, by name.
-        rating_kw: The feeder's rating: as given, or else the honest top load rounded up.
-        resamples: (RESAMPLES, days): the days of each resample, shared by every comparison.
     """
 
-    def __init__(self, paper: Game, honest: Played) -> None:
-        self.game = paper
+    def __init__(
+        self,
+        ids: list[str],
+        owners: list[int],
+        honest: Played,
+        yardsticks: dict[str, Played],
+        rating_kw: float,
+        seed: int,
+    ) -> None:
+        self.ids = ids
+        self.owners = owners
         self.honest = honest
-        self.yardsticks = yardsticks(paper)
-        self.rating_kw = paper.scenario.defend.rating_kw or float(np.ceil(honest.total_kw.max()))
-        self.resamples = _resampled_days(len(paper.calendar.dates), paper.scenario.seed)
+        self.yardsticks = yardsticks
+        self.rating_kw = rating_kw
+        self.seed = seed
 
-    def verdict(self, remedies: list[Remedy], trials: list[Trial]) -> dict[str, Any]:
-        """Rank the remedies by their peak under the worst lying, and recommend one.
-
-        There is a trial for each remedy, and one remedy must be the paper's centre.
-        """
-        defences = [
-            self._defence(remedy, trial.truthful, trial.attacks)
-            for remedy, trial in zip(remedies, trials, strict=True)
-        ]
+    def figures(self, trials: list[Trial]) -> Json:
+        """The remedies, by their peak under the worst lying. `trials[0]` is the paper's centre."""
+        added_kw = trials[0].adapted.peak_kw - self.honest.peak_kw
+        defences = [self._defence(trial, added_kw) for trial in trials]
         defences.sort(key=lambda defence: defence["adapted"]["realised_peak_kw"])
-
-        paper = next(defence for defence in defences if defence["name"] == PAPER)
-        for defence in defences:
-            defence["added_peak_removed"] = self._share_removed(defence, paper)
-
-        days_played = len(self.game.calendar.dates)
-        winners = []
-        if days_played >= LEAST_DAYS:
-            winners = [defence["name"] for defence in defences if self._beats_mean_day(defence)]
         return {
             "defences": defences,
-            "benchmarks": {name: self._outcome(played) for name, played in self.yardsticks.items()},
-            "recommendation": winners[0] if winners else MEAN_DAY,
-            "beat_the_mean_day": winners,
+            "benchmarks": {name: self.outcome(played) for name, played in self.yardsticks.items()},
             "rating_kw": self.rating_kw,
-            "days_played": days_played,
+            "cars": len(self.owners),
+            "days_played": len(self.honest.day_starts),
         }
 
-    def _share_removed(self, defence: dict[str, Any], paper: dict[str, Any]) -> float | None:
-        """How much of the peak that lying adds under the paper's centre a remedy takes away."""
-        added_kw = paper["added_peak_kw"]["mean"]
-        left_kw = defence["adapted"]["realised_peak_kw"] - _peak_kw(self.honest)
-        return float(1 - left_kw / added_kw) if added_kw > NEGLIGIBLE_KW else None
-
-    def _beats_mean_day(self, defence: dict[str, Any]) -> bool:
-        excess_kw = defence["against_mean_day_kw"]
-        margin_kw = WORTH_HAVING * abs(_peak_kw(self.yardsticks[MEAN_DAY]))
-        is_surely_lower = excess_kw["high"] < 0
-        is_worth_having = excess_kw["mean"] < -margin_kw
-        return is_surely_lower and is_worth_having
-
-    def _defence(self, remedy: Remedy, truthful: Played, attacks: list[Attack]) -> dict[str, Any]:
-        worst = max(attacks, key=lambda attack: _peak_kw(attack.played))
-        added_kw = worst.played.daily_peak_kw - truthful.daily_peak_kw
-        above_mean_day_kw = worst.played.daily_peak_kw - self.yardsticks[MEAN_DAY].daily_peak_kw
-        daily_gain = truthful.daily_cost - worst.played.daily_cost
-        allowed_kw = FAILS_ABOVE * max(_peak_kw(truthful), _peak_kw(self.honest))
-        failing_shares = [
-            self._share_lying(attack) for attack in attacks if _peak_kw(attack.played) > allowed_kw
-        ]
-        return {
-            "name": remedy.name,
-            "assumes": remedy.assumes,
-            "changes_prices": remedy.changes_prices,
-            "truthful": self._outcome(truthful),
-            "adapted": self._outcome(worst.played),
-            "added_peak_kw": self._interval(added_kw) | {"worst_day": float(added_kw.max())},
-            "against_mean_day_kw": self._interval(above_mean_day_kw),
-            "gain_per_year": self._yearly(_of_liars(daily_gain, worst)),
-            "honest_cost_per_year": self._yearly(truthful.daily_cost - self.honest.daily_cost),
-            "fails_at_share": min(failing_shares, default=None),
-            "attacks": [self._attack(attack, truthful) for attack in attacks],
-        }
-
-    def _attack(self, attack: Attack, truthful: Played) -> dict[str, Any]:
-        gain_per_day = truthful.outcome.cost - attack.played.outcome.cost
-        return {
-            "share": self._share_lying(attack),
-            "coalition": attack.together,
-            "per_representative": attack.per_representative,
-            "settled": attack.settled,
-            "realised_peak_kw": _peak_kw(attack.played),
-            "gain_per_year": DAYS_A_YEAR * float(_of_liars(gain_per_day, attack).mean()),
-        }
-
-    def _outcome(self, played: Played) -> dict[str, Any]:
-        mean_day_kw = _peak_kw(self.yardsticks[MEAN_DAY])
-        gap_kw = mean_day_kw - _peak_kw(self.yardsticks[PERFECT])
-        closed_kw = mean_day_kw - _peak_kw(played)
-        is_over_rating = played.total_kw > self.rating_kw
-        share_of_time_over = np.count_nonzero(is_over_rating) / is_over_rating.size
-        return played.outcome.as_json(self.game.ids) | {
+    def outcome(self, played: Played) -> Json:
+        """The figures of one way of charging."""
+        mean_day_kw = self.yardsticks[MEAN_DAY].peak_kw
+        gap_kw = mean_day_kw - self.yardsticks[PERFECT].peak_kw
+        closed_kw = mean_day_kw - played.peak_kw
+        is_over_rating = played.total_kw > self.rating_kw + NEGLIGIBLE_KW
+        return played.outcome.as_json(self.ids) | {
             "peak_interval_kw": self._interval(played.daily_peak_kw),
-            "hours_over_rating_per_year": HOURS_A_YEAR * share_of_time_over,
+            "highest_kw": played.highest_kw,
+            "highest_at": str(played.times[played.highest_step]).replace("T", " "),
+            "hours_over_rating_per_year": HOURS_A_YEAR * float(is_over_rating.mean()),
+            "bill_per_year": self.per_car_and_year(played.outcome.cost.sum()),
             "gap_closed": closed_kw / gap_kw if gap_kw > NEGLIGIBLE_KW else None,
         }
 
-    def _share_lying(self, attack: Attack) -> float:
-        return len(attack.liars) / len(self.game.ids)
+    def per_car_and_year(self, per_day: float) -> float:
+        """From money per day for the whole street."""
+        return DAYS_A_YEAR * float(per_day) / len(self.owners)
+
+    def _defence(self, trial: Trial, added_under_paper_kw: float) -> Json:
+        remedy = trial.remedy
+        truthful = trial.truthful
+        adapted = trial.adapted
+        added_kw = adapted.daily_peak_kw - truthful.daily_peak_kw
+        above_mean_day_kw = adapted.daily_peak_kw - self.yardsticks[MEAN_DAY].daily_peak_kw
+        liars = trial.worst.liars if trial.worst and trial.worst.liars else self.owners
+        daily_gain = truthful.daily_cost - adapted.daily_cost
+        daily_extra = truthful.daily_cost - self.honest.daily_cost
+        allowed_kw = FAILS_ABOVE * max(truthful.peak_kw, self.honest.peak_kw)
+        failing = [self._share(attack) for attack in trial.counted if attack.peak_kw > allowed_kw]
+        removed = None
+        if added_under_paper_kw > NEGLIGIBLE_KW:
+            removed = 1 - (adapted.peak_kw - self.honest.peak_kw) / added_under_paper_kw
+        return remedy.as_json() | {
+            "truthful": self.outcome(truthful),
+            "adapted": self.outcome(adapted),
+            "if_indifferent": self.outcome(trial.if_indifferent) if trial.if_indifferent else None,
+            "added_peak_kw": self._interval(added_kw) | {"worst_day": float(added_kw.max())},
+            "added_peak_removed": removed,
+            "against_mean_day_kw": self._interval(above_mean_day_kw),
+            "gain_per_year": self._yearly(daily_gain[liars]),
+            "honest_cost_per_year": self._yearly(daily_extra[self.owners]),
+            "operator_cost_per_year": self.per_car_and_year(adapted.operator_cost),
+            "fails_at_share": min(failing, default=None),
+            "lies": self._by_kind(trial.attacks),
+            "attacks": [self._attack(attack) for attack in trial.attacks],
+        }
+
+    def _by_kind(self, attacks: list[Attack]) -> Json:
+        """For each kind, the most harmful of its attacks with the best result for the liars."""
+        best_first = get_args(Result)
+        by_kind = {}
+        for kind in *KINDS, COMBINED:
+            own = [attack for attack in attacks if attack.lie == kind]
+            own.sort(key=lambda attack: (best_first.index(attack.result), -attack.peak_kw))
+            if own:
+                by_kind[kind] = self._attack(own[0])
+        return by_kind
+
+    def _attack(self, attack: Attack) -> Json:
+        return {
+            "lie": attack.lie,
+            "result": attack.result,
+            "share": self._share(attack),
+            "coalition": attack.together,
+            "per_representative": attack.per_representative,
+            "settled": attack.settled,
+            "realised_peak_kw": attack.peak_kw,
+            "gain_per_year": DAYS_A_YEAR * attack.gain,
+        }
+
+    def _share(self, attack: Attack) -> float:
+        return len(attack.liars) / len(self.owners)
 
     def _yearly(self, daily: Floats) -> dict[str, float]:
         """Per home, from (homes, days) with NaN where one is absent."""
@@ -147,11 +151,12 @@ class Judge:
 
     def _interval(self, daily: Floats) -> dict[str, float]:
         """The mean of (days,), and its 95% bootstrap interval."""
-        resampled_means = daily[self.resamples].mean(axis=1)
+        resampled_means = daily[_resampled_days(len(daily), self.seed)].mean(axis=1)
         low, high = np.quantile(resampled_means, INTERVAL_QUANTILES)
         return {"mean": float(daily.mean()), "low": float(low), "high": float(high)}
 
 
+@lru_cache(maxsize=2)
 def _resampled_days(days: int, seed: int) -> Ints:
     """(RESAMPLES, days): a circular block bootstrap. Weather lasts, so days are drawn in runs."""
     run_length = min(RUN_OF_DAYS, math.ceil(days / RUNS_WANTED))
@@ -160,12 +165,3 @@ def _resampled_days(days: int, seed: int) -> Ints:
     runs = (starts + np.arange(run_length)) % days
     end_to_end = runs.reshape(RESAMPLES, -1)
     return end_to_end[:, :days]
-
-
-def _of_liars(by_home: Floats, attack: Attack) -> Floats:
-    """The liars' part of (homes, ...); all of it if nobody lies."""
-    return by_home[attack.liars] if attack.liars else by_home
-
-
-def _peak_kw(played: Played) -> float:
-    return float(played.outcome.realised_peak_kw)

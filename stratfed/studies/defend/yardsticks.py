@@ -4,47 +4,96 @@ import numpy as np
 
 from stratfed.arrays import Floats
 from stratfed.centre.calibration import feeder_of
+from stratfed.centre.operator import RollingPlan
+from stratfed.charging.billing import Guarantee
 from stratfed.charging.schedule import Plan, Scheduler
 from stratfed.charging.waterfill import fill_within
 from stratfed.game.game import Game
+from stratfed.game.street import Charged
 from stratfed.home.home import Home
+from stratfed.home.lie import Lie
 from stratfed.meters.slots import slot_starts
-from stratfed.studies.defend.attacks import Played
+from stratfed.models.forecast import forecasts_for
+from stratfed.scenario import Scenario
+from stratfed.studies.defend.played import Played, on_days, on_the_street
 
+NO_CARS = "no-cars"
 ON_ARRIVAL = "on-arrival"
+TIMERS = "timers"
 CHEAPEST = "cheapest-price"
+EVENLY = "evenly"
 MEAN_DAY = "mean-day"
 PERFECT = "perfect"
 
 
 def yardsticks(game: Game) -> dict[str, Played]:
-    """By name, on the game's held-out days."""
+    """By name, on the days that remedies are judged on."""
+    return _in_operation(game) if game.scenario.cars else _on_paper(game)
+
+
+def evenly_guaranteed(game: Game) -> Charged:
+    """Even charging under the bill guarantee, without which homes would do better with timers."""
+    street = game.rolling.street
+    sessions = street.sessions
+    even_kw = street.evenly().drawn_kw
+    plan = RollingPlan(sessions, street.price_of(sessions), even_kw, np.empty(0))
+    ledger = game.rolling.federation.operator.ledger(plan, even_kw)
+    return street.measure(sessions, even_kw, Guarantee(game.scenario)(ledger))
+
+
+def _in_operation(game: Game) -> dict[str, Played]:
+    street = game.rolling.street
+    federation = game.rolling.federation
+    dates = federation.period.dates
+    feeder = feeder_of(_metered(game), [home.meter for home in game.homes])
+    assert feeder
+    metered = feeder.days_in(dates, _metered(game))
+    estimate_kw = forecasts_for(dates, metered.dates, metered.load_kw).daily_kw
+    plan = federation.operator.plan(estimate_kw, [home.claim(Lie()) for home in federation.homes])
+    charged = street.yardsticks() | {
+        CHEAPEST: street.at_the_cheapest_price(),
+        MEAN_DAY: street.measure(plan.sessions, plan.scheduled_kw),
+    }
+    return {name: on_the_street(street, [own]) for name, own in charged.items()}
+
+
+def _metered(game: Game) -> Scenario:
+    keys = {
+        "centre.calibrate": True,
+        "centre.metering_error": game.scenario.defend.metering_error,
+        "centre.scope": "feeder",
+    }
+    return game.scenario.replaced(keys)
+
+
+def _on_paper(game: Game) -> dict[str, Played]:
     evaluator = game.evaluator
     calendar = game.calendar
-    metered = game.scenario.replaced(
-        {
-            "centre.calibrate": True,
-            "centre.metering_error": game.scenario.defend.metering_error,
-            "centre.scope": "feeder",
-        }
-    )
+    metered = _metered(game)
     feeder = feeder_of(metered, evaluator.meters)
     assert feeder
     mean_day_kw = feeder.on(game.training.calendar, metered).mean_day_kw
     no_alpha = np.zeros(len(game.ids))
     scheduler = Scheduler(metered.centre, no_alpha, evaluator.terms, calendar.present)
     true_kw = np.stack([calendar.align(i, m.load_kw) for i, m in enumerate(evaluator.meters)])
+    homes = len(game.ids)
+    waits = _hours_after_arrival(game)
+    # Ranks in which price comes first, and time since arrival breaks ties.
+    by_price = [np.unique(terms.weights, return_inverse=True)[1] for terms in evaluator.terms]
     plans = {
-        ON_ARRIVAL: _each_for_itself(game, [_hours_after_arrival(game)[None]] * len(game.ids)),
+        NO_CARS: Plan(np.zeros_like(true_kw), evaluator.load_kw),
+        ON_ARRIVAL: _each_for_itself(game, [waits[None]] * homes),
+        TIMERS: _each_for_itself(game, [24 * ranks + waits for ranks in by_price]),
         CHEAPEST: _each_for_itself(game, [terms.weights for terms in evaluator.terms]),
+        EVENLY: _each_for_itself(game, [np.zeros_like(waits)[None]] * homes),
         MEAN_DAY: scheduler.plan(calendar.shared_out(mean_day_kw)),
         PERFECT: scheduler.plan(true_kw),
     }
     played = {}
     for name, plan in plans.items():
         settled = evaluator.settle(plan)
-        total_kw = evaluator.load_kw + plan.charging_kw.sum(axis=0)
-        played[name] = Played(settled.outcome, settled.daily_cost, total_kw[None])
+        charging_kw = plan.charging_kw.sum(axis=0)[None]
+        played[name] = on_days(game, settled.outcome, settled.daily_cost, charging_kw)
     return played
 
 

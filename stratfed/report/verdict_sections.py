@@ -1,0 +1,79 @@
+"""Parts of `defend`'s page that both games have."""
+
+from stratfed.report import verdict_figures
+from stratfed.report.page import Section
+from stratfed.studies.defend.verdict import Json
+
+LIES = {
+    "report": "False usage pattern",
+    "label": "False forecast",
+    "need": "Overstated need",
+    "window": "False plug-in hours",
+    "timer": "Ignoring the schedule",
+    "combined": "Several at once",
+}
+ABOUT_LIES = (
+    "Whether a home lowers its charging bill by each kind of lie, and the street's mean daily peak "
+    "if homes tell it. Gains are per car and year. Where a lie breaks even, homes have no reason "
+    "to tell it, and none not to."
+)
+
+
+def lies_section(verdict: Json) -> Section:
+    """For each remedy, whether each kind of lie pays, breaks even or loses."""
+    table = [["", *LIES.values()]]
+    for defence in verdict["defences"]:
+        cells = [_lie_cell(kind, defence["lies"].get(kind)) for kind in LIES]
+        table.append([defence["title"], *cells])
+    return Section("Does lying pay?", [ABOUT_LIES], table=table)
+
+
+def price_sections(verdict: Json, currency: str) -> list[Section]:
+    """For each remedy that changes prices, those prices and their effect."""
+    sections = []
+    for defence in verdict["defences"]:
+        change = defence.get("prices")
+        if change:
+            text = (
+                "A new tariff applies to everything that a household uses. The mean yearly bill, "
+                f"charging included, goes from {money(change['household_bill_before'], currency)} "
+                f"to {money(change['household_bill_after'], currency)}. For single households it "
+                f"changes by {change['least_change']:+z,.0f} to {change['most_change']:+z,.0f}."
+            )
+            figure = verdict_figures.prices(change)
+            sections.append(Section(f"Prices under “{defence['title']}”", [text], figure))
+    return sections
+
+
+def assumptions_section(verdict: Json) -> Section:
+    """What each remedy needs, and why any was not tried."""
+    table = [["Scheme", "Name", "It assumes"]]
+    table += [[own["title"], own["name"], own["assumes"]] for own in verdict["defences"]]
+    return Section("What each scheme assumes", skipped_lines(verdict), table=table)
+
+
+def skipped_lines(verdict: Json) -> list[str]:
+    """A sentence for each remedy that was not tried."""
+    return [f"{name} was not tried: {why}." for name, why in verdict["skipped"].items()]
+
+
+def money(amount: float, currency: str) -> str:
+    """In whole units, such as "1,200 AUD"."""
+    return f"{amount:z,.0f} {currency}".strip()
+
+
+def spread(interval: Json, digits: int = 1) -> str:
+    """Such as "3.1 (2.8 to 3.5)"."""
+    style = f"z,.{digits}f"  # z drops the sign of a negative zero
+    return f"{interval['mean']:{style}} ({interval['low']:{style}} to {interval['high']:{style}})"
+
+
+def _lie_cell(kind: str, attack: Json | None) -> str:
+    if attack is None:
+        return "Not tried"
+    peak = f"{attack['realised_peak_kw']:.1f} kW"
+    if attack["result"] == "pays":
+        return f"Pays {attack['gain_per_year']:z,.0f}; {peak}"
+    if kind == "combined":  # homes add only lies that pay
+        return "None pays"
+    return "Loses" if attack["result"] == "loses" else f"Breaks even; {peak}"

@@ -1,0 +1,44 @@
+"""What a remedy that changes prices does to the whole household bill."""
+
+import numpy as np
+
+from stratfed.arrays import Floats
+from stratfed.game.game import Game
+from stratfed.studies.defend.played import Played
+from stratfed.studies.defend.verdict import DAYS_A_YEAR, Json
+
+
+def price_change(before: Game, charged_before: Played, after: Game, charged_after: Played) -> Json:
+    """Mean prices by slot, and yearly bills for load and charging together."""
+    old = _whole_bills(before, charged_before)
+    new = _whole_bills(after, charged_after)
+    return {
+        "price_before": _mean_price(before).tolist(),
+        "price_after": _mean_price(after).tolist(),
+        "household_bill_before": float(old.mean()),
+        "household_bill_after": float(new.mean()),
+        "least_change": float((new - old).min()),
+        "most_change": float((new - old).max()),
+    }
+
+
+def _mean_price(game: Game) -> Floats:
+    return np.mean(
+        [home.prices.on(game.calendar.dates).mean(axis=0) for home in game.homes], axis=0
+    )
+
+
+def _whole_bills(game: Game, charged: Played) -> Floats:
+    """(homes,), per year. Exports earn nothing here, since the tariff has no price for them."""
+    hours = 24 / game.scenario.data.slots
+    own_load = []
+    for home, days in zip(game.homes, game.calendar.rows, strict=True):
+        days = days[days >= 0]
+        price = home.prices.on(home.meter.dates[days])
+        own_load.append(
+            hours * (price * home.meter.load_kw[days].clip(min=0)).sum() / max(1, len(days))
+        )
+    charging = charged.outcome.cost
+    if not game.scenario.cars:
+        charging = charging - game.evaluator.costs_without_charging()
+    return DAYS_A_YEAR * (np.array(own_load) + charging)
