@@ -1,45 +1,102 @@
-"""`stratfed defend` on real homes: its verdicts, and its time against `solve`."""
+"""`stratfed defend` on real streets: its verdicts and its time."""
 
 import json
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
 from benchmarks import data
 from benchmarks.command import STRATFED, measure
 from benchmarks.timing import duration, print_table
 
-CASES = {
-    "32 SGSC homes": ("default", data.SGSC),
-    "The same, three tariffs": ("mixed-tariffs", data.SGSC),
-    "10 Ausgrid homes, net of solar": ("default", data.NET_LOAD),
-}
-SHOWN = "fedavg", "median", "calibration", "blocks+calibration", "blocks+aligned-tariff"
+AGILE_WEEKS_BACK = 522
+"""From 2023 to the meters' 2013, keeping weekdays."""
+LIES = "report", "label", "need", "window", "timer"
+ON_PAPER = "fedavg", "median", "calibration", "blocks+calibration", "blocks+aligned-tariff"
 
 
 def main() -> None:
     if not data.present():
         return
-    peaks, times = [], []
-    for name, (scenario, path) in CASES.items():
-        solve = measure(STRATFED, "solve", scenario, "--no-confirm", "--data", path)
-        with tempfile.TemporaryDirectory() as out:
-            run = measure(STRATFED, "defend", scenario, "--data", path, "--out", out)
-            result = json.loads(Path(out, "result.json").read_text())
-        defences = {defence["name"]: defence for defence in result["defences"]}
-        ends = (result["benchmarks"][key]["realised_peak_kw"] for key in ("mean-day", "perfect"))
-        peaks.append(
-            [name, *(_cell(defences[key]) for key in SHOWN), *(f"{kw:.1f}" for kw in ends)]
-        )
-        ratio = f"{run.seconds / solve.seconds:.1f}"
-        times.append(
-            [name, result["recommendation"], duration(run.seconds), ratio, f"{run.peak_mb:,.0f}"]
-        )
-    print_table(" | ".join(["Homes", *SHOWN, "Mean day", "Perfect"]), peaks)
-    print_table("Homes | Recommended | `defend` | Times `solve` (target 20) | Peak MB", times)
+    with tempfile.TemporaryDirectory() as folder:
+        agile = {"clients.price": f'{{ path = "{_agile_prices(Path(folder))}" }}'}
+        streets = {
+            "SGSC": _defend("default", data.STREETS["SGSC"]),
+            "London": _defend("default", data.STREETS["London"]),
+            "SGSC, three tariffs": _defend("mixed-tariffs", data.STREETS["SGSC"]),
+            "London, Agile prices": _defend("default", data.STREETS["London"] | agile),
+        }
+    print_table(
+        "Street | Rating | Timers | Evenly | Scheme | Its load | If homes lie anyway | "
+        "Price weight | Operator pays | Time",
+        [[name, *_verdict_row(result)] for name, result in streets.items()],
+    )
+    print_table(
+        " | ".join(["Without a remedy", *LIES]),
+        [[name, *_lies_row(result)] for name, result in streets.items()],
+    )
+    on_paper = _defend("default", {"data.path": data.SGSC, "defend.game": "paper"})
+    print_table(
+        "In the paper's game | Honest | Lies in reports | A quarter lie in labels",
+        [[name, *_paper_row(_defence(on_paper, name))] for name in ON_PAPER],
+    )
 
 
-def _cell(defence: dict) -> str:
-    outcomes = defence["truthful"], defence["adapted"]
-    peaks = " → ".join(f"{own['realised_peak_kw']:.1f}" for own in outcomes)
-    closed = " → ".join(f"{own['gap_closed']:.0%}" for own in outcomes)
-    return f"{peaks} ({closed})" if "blocks" in defence["name"] else peaks
+def _agile_prices(folder: Path) -> Path:
+    prices = pd.read_csv(data.FOLDER / "prices/octopus-agile.csv")
+    starts = pd.to_datetime(prices["Period from"], dayfirst=True)
+    moved = {
+        "start": starts - pd.Timedelta(weeks=AGILE_WEEKS_BACK),
+        "price (p/kWh)": prices["Agile Import price (p/kWh)"],
+    }
+    pd.DataFrame(moved).to_csv(folder / "agile.csv", index=False)
+    return folder / "agile.csv"
+
+
+def _defend(scenario: str, keys: dict) -> dict:
+    settings = [f"--set={key}={value}" for key, value in keys.items()]
+    with tempfile.TemporaryDirectory() as out:
+        run = measure(STRATFED, "defend", scenario, *settings, "--out", out)
+        return json.loads(Path(out, "result.json").read_text()) | {"seconds": run.seconds}
+
+
+def _defence(result: dict, name: str) -> dict:
+    return next(defence for defence in result["defences"] if defence["name"] == name)
+
+
+def _loads(outcome: dict) -> str:
+    return f"{outcome['realised_peak_kw']:.1f}, {outcome['highest_kw']:.1f}"
+
+
+def _verdict_row(result: dict) -> list[str]:
+    scheme = _defence(result, result["scheme"])
+    return [
+        f"{result['rating_kw']:g}",
+        _loads(result["benchmarks"]["timers"]),
+        _loads(result["benchmarks"]["evenly"]),
+        scheme["name"],
+        _loads(scheme["adapted"]),
+        _loads(scheme["if_indifferent"]),
+        f"{scheme['price_weight']:g}",
+        f"{scheme['operator_cost_per_year']:.0f}",
+        duration(result["seconds"]),
+    ]
+
+
+def _lies_row(result: dict) -> list[str]:
+    lies = _defence(result, "fedavg")["lies"]
+    return [
+        f"{lies[kind]['gain_per_year']:.0f}; {lies[kind]['realised_peak_kw']:.1f} kW"
+        for kind in LIES
+    ]
+
+
+def _paper_row(defence: dict) -> list[str]:
+    (labels,) = (
+        attack
+        for attack in defence["attacks"]
+        if attack["lie"] == "label" and attack["share"] == 0.25
+    )
+    outcomes = defence["truthful"], defence["adapted"], labels
+    return [f"{outcome['realised_peak_kw']:.1f}" for outcome in outcomes]

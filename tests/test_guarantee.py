@@ -146,16 +146,14 @@ def small_needs(folder, charger_kw):
     return random_game(folder, "paper", 0, clients__charger_kw=charger_kw, **keys)
 
 
-@pytest.mark.xfail(strict=True, reason="The paper's ledger caps offered_kw at the claimed need.")
 def test_a_larger_need_loses_though_one_slot_could_hold_it(tmp_path):
     game = small_needs(tmp_path, 7)
     losses = played(game, Lie(need_factor=3))[1] - played(game, Lie())[1]
     assert losses.min() > ROUNDING
 
 
-@pytest.mark.parametrize("charger_kw", [7, None])
-def test_a_larger_need_that_one_slot_could_hold_gains_nothing(tmp_path, charger_kw):
-    game = small_needs(tmp_path, charger_kw)
+def test_a_larger_need_gains_nothing_without_a_charger_limit(tmp_path):
+    game = small_needs(tmp_path, None)
     losses = played(game, Lie(need_factor=3))[1] - played(game, Lie())[1]
     assert losses.min() > -ROUNDING
 

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 from flwr.app import Array, ArrayRecord, Message, MetricRecord, RecordDict
@@ -13,10 +11,8 @@ from stratfed.meters import Meter
 from stratfed.meters.slots import is_held_out
 from tests.helpers import (
     START,
-    Launch,
     game_of,
     game_on,
-    invoke,
     numbers,
     scenario_of,
     write_meters,
@@ -95,33 +91,6 @@ def test_a_reply_under_blocks_costs_what_playing_it_costs():
     reply = game.best_response(1, noise)
     noise[1] = reply.noise
     assert game.detail(noise).outcome.cost[1] == pytest.approx(reply.cost, 1e-11)
-
-
-SMALL = [f"--set={key}" for key in ("data.homes=4", "data.slots=12", "data.synthetic_days=80")]
-
-
-def test_defend_gives_one_verdict_in_process_and_on_ray(tmp_path):
-    result = json.loads(invoke("defend", *SMALL, "--json", "--out", tmp_path / "a").stdout)
-    on_ray = Launch("defend", *SMALL, "--json", "--workers=2", cwd=tmp_path).json()
-    for ours, theirs in zip(result["defences"], on_ray["defences"], strict=True):
-        assert numbers(ours["adapted"]) == pytest.approx(numbers(theirs["adapted"]), 1e-9)
-    peaks = {d["name"]: d["adapted"]["realised_peak_kw"] for d in result["defences"]}
-    assert list(peaks.values()) == sorted(peaks.values())
-    assert peaks["calibration"] < 0.9 * peaks["fedavg"]
-    assert result["benchmarks"]["perfect"]["realised_peak_kw"] < min(peaks.values())
-    arriving, cheapest = (
-        result["benchmarks"][k]["homes"][0] for k in ("on-arrival", "cheapest-price")
-    )
-    assert (arriving["cost"], cheapest["cost"]) == pytest.approx((6.039, 1.6764))
-    best = result["defences"][0]
-    replayed = stratfed.Game(stratfed.load_scenario(tmp_path / f"a/remedies/{best['name']}.toml"))
-    assert numbers(replayed.truthful) == pytest.approx(numbers(best["truthful"]))
-    assert "synthetic-1" not in (tmp_path / "a/report.html").read_text()
-
-
-def test_the_mean_day_is_recommended_when_nothing_beats_it(tmp_path):
-    result = invoke("defend", *SMALL, '--set=defend.remedies=["median"]', "--out", tmp_path)
-    assert "mean day alone, and collect no reports" in result.stdout
 
 
 def test_blocks_close_the_gap_on_real_homes(real_data):

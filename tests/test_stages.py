@@ -76,10 +76,10 @@ def test_a_model_an_aggregator_and_a_remedy_hold_on_flower():
             return parameters[codes[:, 0]]
 
     remedies = [f"{EXAMPLES}/krum.py:KRUM"]
-    game = game_of(**SMALL, model__kind=Quarters(), defend__remedies=remedies)
+    game = game_of(**SMALL, model__kind=Quarters(), defend__remedies=remedies, defend__game="paper")
     verdict = stratfed.defend(game, workers=1)
     (judged,) = (d for d in verdict.as_json()["defences"] if d["name"] == "krum")
-    remedied = verdict.paper.changed(verdict.remedies[1].keys)
+    remedied = verdict.games["krum"]
     assert numbers(remedied.truthful) == pytest.approx(numbers(judged["truthful"]), 1e-9)
     on_flower = numbers(stratfed.run(remedied, NOISE))
     assert on_flower == pytest.approx(numbers(remedied.play(NOISE)), 1e-9)

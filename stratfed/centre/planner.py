@@ -67,7 +67,7 @@ class Planner:
             edges=slots * np.arange(len(home) + 1),
             step=(slots * day[:, None] + np.arange(slots)).ravel(),
             price=price[present].ravel() / hours,
-            offered_kw=np.array([own.limit_kw for own in self.terms])[home].ravel(),
+            offered_kw=np.array([own.offered_kw for own in self.terms])[home].ravel(),
             scheduled_kw=scheduled_kw[present].ravel(),
             drawn_kw=drawn_kw[present].ravel(),
         )

@@ -37,7 +37,7 @@ class Ledger:
     price: Floats
     """(rows,): the home's money per kWh."""
     offered_kw: Floats
-    """(rows,): the most that the home offered to draw."""
+    """(rows,): the most that the home offered to draw, in slots when it is plugged in."""
     scheduled_kw: Floats
     """(rows,): what the centre asked it to draw."""
     drawn_kw: Floats

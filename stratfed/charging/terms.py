@@ -1,6 +1,7 @@
 """A home's terms: what it needs, when it can take it, and how it counts the cost."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -19,14 +20,19 @@ class Terms:
 
     need: float
     """In kW-slots: kWh over the hours in a slot."""
-    limit_kw: Floats
-    """(slots,); never above the need, so always finite."""
+    offered_kw: Floats
+    """(slots,): the most that its charger can draw. With no limit, that is its whole need."""
     weights: Floats
     """The diagonal of P_i, (1 or days, slots). Zero at a centre that is not told prices."""
     norm: float
     """p_i of its cost; 1 is the signed bill."""
     delta: int
     """delta_i: 1 if its own load counts toward its cost, 0 if not, and -1 if against."""
+
+    @cached_property
+    def limit_kw(self) -> Floats:
+        """(slots,): the most that it can be asked to draw, which is never above its need."""
+        return np.minimum(self.offered_kw, self.need)
 
     def on(self, rows: Ints) -> "Terms":
         """The terms on some of the home's own days, given by their places."""
@@ -46,6 +52,11 @@ def most_power_kw(scenario: Scenario) -> Floats:
     return clients["charger_kw"] * share_plugged_in
 
 
+def finite_offer_kw(most_kw: Floats, need: float) -> Floats:
+    """(slots,): a charger without a limit offers the whole need in any one slot."""
+    return np.where(np.isinf(most_kw), need, most_kw)
+
+
 def terms_of(scenario: Scenario, home_id: str, price: Floats) -> Terms:
     """From a scenario that is narrowed to this home, and its money per kWh (1 or days, slots)."""
     clients = scenario.clients.model_dump()
@@ -62,5 +73,6 @@ def terms_of(scenario: Scenario, home_id: str, price: Floats) -> Terms:
     weights = hours * price
     if clients["weights"] is not None:
         weights = np.array([per_slot(clients["weights"], "clients.weights", slots)])
-    limit_kw = np.minimum(limit_kw, need)
-    return Terms(need, limit_kw, weights, float(clients["norm"]), clients["delta"])
+    return Terms(
+        need, finite_offer_kw(limit_kw, need), weights, float(clients["norm"]), clients["delta"]
+    )

@@ -10,7 +10,7 @@ from stratfed.charging.bills import cheapest_charging, daily_cost
 from stratfed.charging.cheapest import cheapest_stretches, fill_cheapest
 from stratfed.charging.drivers import Driver
 from stratfed.charging.tariffs import Prices, on_priced_days
-from stratfed.charging.terms import most_power_kw, terms_of
+from stratfed.charging.terms import finite_offer_kw, most_power_kw, terms_of
 from stratfed.closed import Closed
 from stratfed.home.lie import Lie
 from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
@@ -123,7 +123,7 @@ class Home(Closed):
         if lie.window_cut or lie.need_factor != 1:
             most_kw = self._offered_kw(lie)
             need = min(lie.need_factor * terms.need, most_kw.sum())
-            terms = replace(terms, need=float(need), limit_kw=np.minimum(most_kw, need))
+            terms = replace(terms, need=float(need), offered_kw=finite_offer_kw(most_kw, need))
         return Claim(self.meter.dates, terms if self.tells_prices else terms.without_prices())
 
     def draw(self, lie: Lie, dates: Dates, scheduled_kw: Floats) -> Floats:

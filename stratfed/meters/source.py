@@ -39,10 +39,15 @@ class MeterSource:
         """The homes and slots that the scenario's `data` table asks for."""
         if self.data is not None and scenario.data.path != FROM_PYTHON:
             raise InputError("data.path cannot change: this game's readings were given in Python.")
-        is_synthetic = scenario.data.path is None
-        seed = scenario.seed if is_synthetic else 0
-        key = f"{scenario.data!r} {seed}"
-        return self.read_once(key, lambda: load_meters(scenario.data, seed, self.data))
+        return self.read_once(
+            _key_of(scenario), lambda: load_meters(scenario.data, scenario.seed, self.data)
+        )
+
+    def with_meters(self, scenario: Scenario, meters: list[Meter]) -> "MeterSource":
+        """A copy that gives these meters for the scenario's `data` table."""
+        other = copy.copy(self)
+        other._loaded = self._loaded | {_key_of(scenario): meters}
+        return other
 
     def read_once(self, key: str, read: Callable[[], Loaded]) -> Loaded:
         """What `read` gave when this key was first asked for. It travels with the source."""
@@ -50,3 +55,8 @@ class MeterSource:
             self._loaded[key] = read()
         loaded: Loaded = self._loaded[key]
         return loaded
+
+
+def _key_of(scenario: Scenario) -> str:
+    is_synthetic = scenario.data.path is None
+    return f"{scenario.data!r} {scenario.seed if is_synthetic else 0}"

@@ -76,7 +76,15 @@ def read_report(
 
 def write_claim(claim: Claim) -> Values:
     """A claim. Dates travel as days since 1970."""
-    return {"dates": claim.dates.astype(np.int64), **vars(claim.terms)}
+    terms = claim.terms
+    return {
+        "dates": claim.dates.astype(np.int64),
+        "need": terms.need,
+        "limit_kw": terms.offered_kw,
+        "weights": terms.weights,
+        "norm": terms.norm,
+        "delta": terms.delta,
+    }
 
 
 def read_dates(arrays: Arrays) -> Dates:
@@ -99,7 +107,7 @@ def read_claim(arrays: Arrays, slots: int) -> Claim:
     norm = float(checked(arrays, "norm", (), largest=np.inf))
     if len(weights) not in (1, len(dates)) or norm < 1 or abs(delta) > 1:
         raise BadReplyError("its cost is of no known form")
-    terms = Terms(need, np.minimum(limit_kw, need), weights, norm, delta)
+    terms = Terms(need, limit_kw, weights, norm, delta)
     return Claim(dates, terms)
 
 

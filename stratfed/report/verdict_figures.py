@@ -45,7 +45,9 @@ def highest_loads(verdict: Json) -> Figure:
     panel.set_yticks(range(len(bars)), [title for title, _, _ in bars])
     panel.invert_yaxis()
     panel.margins(x=0.35, y=0.02)
-    panel.axvline(verdict["rating_kw"], color=ORANGE, ls="--", label=_rating_label(verdict))
+    panel.axvline(
+        verdict["rating_kw"], color=ORANGE, ls="--", zorder=2, label=_rating_label(verdict)
+    )
     panel.set_xlabel("Highest load (kW)")
     figure.legend(loc="outside upper center", frameon=False)
     return figure

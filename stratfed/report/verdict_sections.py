@@ -76,4 +76,4 @@ def _lie_cell(kind: str, attack: Json | None) -> str:
         return f"Pays {attack['gain_per_year']:z,.0f}; {peak}"
     if kind == "combined":  # homes add only lies that pay
         return "None pays"
-    return "Loses" if attack["result"] == "loses" else f"Breaks even; {peak}"
+    return "Loses" if attack["result"] == "loses" else f"Breaks even; {peak} if told"

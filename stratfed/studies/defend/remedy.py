@@ -32,7 +32,6 @@ EFFORT = {"changes_billing": 1, "reveals_more": 1, "needs_substation": 2, "chang
 USUAL_REMEDIES = {
     "rolling": [
         "calibration",
-        "blocks",
         "aligned-tariff",
         "guarantee",
         "calibration+guarantee",

@@ -4,6 +4,9 @@ import hashlib
 import math
 from importlib.metadata import version
 
+import numpy as np
+
+from stratfed.charging.tariffs import on_priced_days
 from stratfed.game.game import Game
 from stratfed.scenario import InputError
 from stratfed.scenario.stages import name_of, stage_files
@@ -39,13 +42,18 @@ class Study:
 
     def __init__(self, game: Game) -> None:
         self.scenario = game.scenario
-        self.base = Game(without_remedy(game.scenario), game.source, game.threads)
+        self.base = _on_priced_days(Game(without_remedy(game.scenario), game.source, game.threads))
         if not self.base.rules.owners:
             raise InputError("No home has a session after the training days. Raise cars.uptake.")
         self.remedies, self.skipped = remedies_for(game.scenario, self.base)
         self.games = [self.base.changed(remedy.keys) for remedy in self.remedies]
-        self.inputs = Inputs(game.source, {})
-        for own in self.games:
+        self.inputs = Inputs(self.base.source, {})
+        for remedy, own in zip(self.remedies, self.games, strict=True):
+            if not np.array_equal(own.calendar.dates, self.base.calendar.dates):
+                raise InputError(
+                    f"The remedy {remedy.name!r} changes which days are played, so it cannot be "
+                    "compared. Leave the data as they are, and give it prices for every day."
+                )
             self.inputs.stage_files.update(stage_files(own.scenario))
 
     @property
@@ -103,6 +111,12 @@ class Study:
         if self.base.scenario.cars:
             return float(math.ceil(USUAL_HEADROOM * without_cars.highest_kw))
         return float(math.ceil(honest.highest_kw))
+
+
+def _on_priced_days(game: Game) -> Game:
+    """Without days that lack prices, which a remedy with a tariff of its own would bring back."""
+    meters = [on_priced_days(home.meter, home.prices) for home in game.homes]
+    return Game(game.scenario, game.source.with_meters(game.scenario, meters), game.threads)
 
 
 def _highest_day(trial: Trial, measures: dict[str, Played]) -> Json:

@@ -10,8 +10,8 @@ from stratfed.home.lie import Lie
 
 LEANS_KW = 0.05, 0.1, 0.14, 0.2, 0.28, 0.4, 0.56, 0.8
 """Price weights to try, times the standard deviation of the prices: kW for each home."""
-PEAK_ALLOWANCE = 0.03
-"""Of the mean daily peak: what the price weight may add to it."""
+PEAK_ALLOWANCE = 0.04
+"""Of the mean daily peak: what the price weight may add to it. Beyond it, savings thin out."""
 FEWEST_DAYS = 6
 """Of training. Fewer cannot be split again, into days to learn from and days to try on."""
 
