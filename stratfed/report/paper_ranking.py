@@ -106,7 +106,8 @@ def _basis(scenario: Scenario, result: Json) -> str:
     clients = scenario.clients
     is_limited = clients.charger_kw is not None or clients.window != Scenario().clients.window
     when = "within its window and limit" if is_limited else "at any hour and rate"
-    given = "given" if scenario.defend.rating_kw else "assumed, from the honest feeder's top load"
+    is_given = scenario.defend.rating_kw or scenario.defend.rating_kva
+    given = "given" if is_given else "assumed, from the honest feeder's top load"
     sentences = [setting(scenario, homes, result["days_played"])]
     if homes < FEW_HOMES:
         sentences.append("So few homes say little about a real feeder.")

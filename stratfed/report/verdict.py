@@ -102,7 +102,8 @@ def _which(verdict: Json, scheme: Json) -> str:
     indifferent = scheme["if_indifferent"]
     if indifferent and round(indifferent["highest_kw"], 1) > round(adapted["highest_kw"], 1):
         anyway_kw = indifferent["highest_kw"]
-        text += f" If homes lied with nothing to gain, it could reach {anyway_kw:.1f} kW."
+        text += f" If homes lied with nothing to gain, it could reach {anyway_kw:.1f} kW"
+        text += ", which is over the rating." if anyway_kw > verdict["rating_kw"] else "."
     return text
 
 
@@ -166,6 +167,10 @@ def _table(verdict: Json, currency: str) -> list[list[str]]:
     table = [[*header, f"Driver pays, {per_year}", f"Operator pays, {per_year}"]]
     for name in NO_CARS, TIMERS, ON_ARRIVAL, EVENLY:
         table.append(_row(YARDSTICKS[name], verdict["benchmarks"][name], 0))
+    evenly = verdict["benchmarks"][EVENLY]
+    subsidy = evenly["operator_cost_per_year"]
+    guaranteed = evenly | {"bill_per_year": evenly["bill_per_year"] - subsidy}
+    table.append(_row(f"{YARDSTICKS[EVENLY]}, bills guaranteed", guaranteed, subsidy))
     for own in verdict["defences"]:
         table.append(_row(own["title"], own["adapted"], own["operator_cost_per_year"]))
     return [*table, _row(YARDSTICKS[PERFECT], verdict["benchmarks"][PERFECT], 0)]
@@ -201,6 +206,7 @@ def _method(scenario: Scenario, verdict: Json, scheme: Json) -> list[str]:
     if scheme["price_weight"]:
         lines.append(
             f"The scheme leans toward cheap hours by a price weight of {scheme['price_weight']:g}. "
-            "A lower weight gives a flatter load at a higher cost."
+            "A lower weight gives a flatter load at a higher cost. It is chosen again for each "
+            "number of cars."
         )
     return lines + session_notes(verdict["sessions"]["notes"])

@@ -23,7 +23,9 @@ def advice_for_operation(figures: Json) -> Json:
 
     defences = figures["defences"]
     benchmarks = figures["benchmarks"]
-    good = [defence for defence in defences if keeps_under(defence["adapted"])]
+    is_needed = not (keeps_under(benchmarks[TIMERS]) and keeps_under(benchmarks[ON_ARRIVAL]))
+    # Until a scheme is needed, even a useless one keeps under the rating.
+    good = [defence for defence in defences if is_needed and keeps_under(defence["adapted"])]
     lowest_kw = _peak_kw(defences[0])
     nearly_best = [
         d for d in defences if _peak_kw(d) - lowest_kw <= (ABOUT_AS_GOOD - 1) * abs(lowest_kw)
@@ -34,7 +36,7 @@ def advice_for_operation(figures: Json) -> Json:
     scheme = min(good or nearly_best, key=lambda defence: (defence["effort"], _peak_kw(defence)))
 
     recommendation = scheme["name"]
-    if keeps_under(benchmarks[TIMERS]) and keeps_under(benchmarks[ON_ARRIVAL]):
+    if not is_needed:
         recommendation = NO_SCHEME
     elif keeps_under(benchmarks[EVENLY]):
         recommendation = EVENLY

@@ -122,7 +122,7 @@ def _lone_homes(game: Game) -> Iterator[Attack]:
         if alone.result == "pays":
             spread = _judged(game, kind, liars, alone.profile(game, liars))
             # Each home does better by it, even if all together do worse.
-            alone = replace(spread, members=alone.members, together=False, result="pays")
+            alone = replace(alone, liars=liars, peak_kw=spread.peak_kw)
         yield alone
     yield _combined(game, liars)
 

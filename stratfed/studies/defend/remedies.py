@@ -8,7 +8,7 @@ import numpy as np
 from stratfed.charging.schedule import Scheduler
 from stratfed.game.game import Game
 from stratfed.studies.defend.remedy import PAPER, NotApplicableError, Remedy
-from stratfed.studies.defend.tuning import aligned_price, chosen_price_weight
+from stratfed.studies.defend.tuning import aligned_price
 
 MOST_BLOCKS = 16
 MOST_BLOCK_CLUSTERS = 16
@@ -152,8 +152,6 @@ def _guaranteed(paper: Game, other: Remedy, title: str) -> Remedy:
     if any(home.terms.delta for home in paper.homes):
         raise NotApplicableError("these homes' costs count their own load")
     keys = other.keys | {"centre.billing": "guarantee"}
-    if paper.scenario.cars:
-        keys["centre.price_weight"] = chosen_price_weight(paper.changed(keys))
     assumes = (
         "Chargers report what they drew, homes tell the centre their prices, and the operator pays "
         "the gap between the tariff and the guaranteed bills."
@@ -163,6 +161,7 @@ def _guaranteed(paper: Game, other: Remedy, title: str) -> Remedy:
         keys=keys,
         assumes=f"{assumes} {other.assumes}".strip(),
         changes_billing=True,
+        tunes_price_weight=True,
         title=title,
     )
 

@@ -75,6 +75,8 @@ class Remedy:
     """Whether it needs a meter at the substation."""
     reveals_more: bool = False
     """Whether homes would tell the centre more of their days than one label each."""
+    tunes_price_weight: bool = False
+    """Whether `defend` chooses its `centre.price_weight`, on the training days."""
     title: str = ""
     """What the verdict calls it. Omitted: its name."""
 

@@ -8,14 +8,16 @@ import numpy as np
 
 from stratfed.charging.tariffs import on_priced_days
 from stratfed.game.game import Game
+from stratfed.home.lie import Lie
 from stratfed.scenario import InputError
 from stratfed.scenario.stages import name_of, stage_files
 from stratfed.studies.defend.advice import advice_for_operation, ranking_on_paper
 from stratfed.studies.defend.attacks import Attack, Inputs
-from stratfed.studies.defend.played import Played, on_the_street
+from stratfed.studies.defend.played import Played, on_the_street, play
 from stratfed.studies.defend.prices import price_change
 from stratfed.studies.defend.remedy import remedies_for, without_remedy
 from stratfed.studies.defend.trial import Trial, trial_of
+from stratfed.studies.defend.tuning import tuned
 from stratfed.studies.defend.uptake import by_uptake
 from stratfed.studies.defend.verdict import Json, Judge
 from stratfed.studies.defend.yardsticks import (
@@ -46,7 +48,7 @@ class Study:
         if not self.base.rules.owners:
             raise InputError("No home has a session after the training days. Raise cars.uptake.")
         self.remedies, self.skipped = remedies_for(game.scenario, self.base)
-        self.games = [self.base.changed(remedy.keys) for remedy in self.remedies]
+        self.games = [tuned(self.base.changed(remedy.keys), remedy) for remedy in self.remedies]
         self.inputs = Inputs(self.base.source, {})
         for remedy, own in zip(self.remedies, self.games, strict=True):
             if not np.array_equal(own.calendar.dates, self.base.calendar.dates):
@@ -67,12 +69,12 @@ class Study:
 
     def verdict(self, attacks: list[list[Attack]]) -> Json:
         """What result.json holds, from the attacks on each remedy."""
-        each = zip(self.remedies, self.games, attacks, strict=True)
-        trials = [trial_of(remedy, game, own) for remedy, game, own in each]
         base = self.base
         measures = yardsticks(base)
-        honest = trials[0].truthful
+        honest = play(base, Lie())
         rating_kw = self._rating_kw(honest, measures[NO_CARS])
+        each = zip(self.remedies, self.games, attacks, strict=True)
+        trials = [trial_of(remedy, game, own, rating_kw) for remedy, game, own in each]
         judge = Judge(base.ids, base.rules.owners, honest, measures, rating_kw, base.scenario.seed)
 
         verdict: Json = judge.figures(trials) | {
@@ -97,7 +99,7 @@ class Study:
             evenly.operator_cost
         )
         return verdict | {
-            "uptake": by_uptake(self.games[place], trials[place].worst, rating_kw),
+            "uptake": by_uptake(self.games[place], trials[place], rating_kw),
             "highest_day": _highest_day(trials[place], measures),
             "sessions": base.rolling.sessions_as_json(),
         }

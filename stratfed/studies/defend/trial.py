@@ -20,14 +20,14 @@ class Trial:
     counted: list[Attack]
     """Those of the attacks that the remedy is ranked by."""
     worst: Attack | None
-    """Of those, the one with the highest mean daily peak."""
+    """Of those, the one with the highest mean daily peak; but one that overloads comes first."""
     adapted: Played
     """Under `worst`; or honest homes, if no attack counts."""
     if_indifferent: Played | None = None
     """Under the worst lie that breaks even."""
 
 
-def trial_of(remedy: Remedy, game: Game, attacks: list[Attack]) -> Trial:
+def trial_of(remedy: Remedy, game: Game, attacks: list[Attack], rating_kw: float) -> Trial:
     """Replay the attacks that matter. `game` has the remedy in place.
 
     In rolling operation, every lie that pays counts. The paper's game knows lies in reports alone.
@@ -38,6 +38,9 @@ def trial_of(remedy: Remedy, game: Game, attacks: list[Attack]) -> Trial:
         counted = [attack for attack in attacks if attack.lie == "report"]
     truthful = play(game, Lie())
     worst = _worst(counted)
+    if worst and game.scenario.cars and _replayed(game, worst).highest_kw <= rating_kw:
+        overloading = [own for own in counted if _replayed(game, own).highest_kw > rating_kw]
+        worst = _worst(overloading) or worst
     harmless_to_liars = _worst([attack for attack in attacks if attack.result == "breaks even"])
     return Trial(
         remedy=remedy,

@@ -7,6 +7,7 @@ from stratfed.charging.waterfill import fill_within
 from stratfed.game.game import Game
 from stratfed.game.rolling import RollingRules
 from stratfed.home.lie import Lie
+from stratfed.studies.defend.remedy import Remedy
 
 LEANS_KW = 0.05, 0.1, 0.14, 0.2, 0.28, 0.4, 0.56, 0.8
 """Price weights to try, times the standard deviation of the prices: kW for each home."""
@@ -14,6 +15,13 @@ PEAK_ALLOWANCE = 0.04
 """Of the mean daily peak: what the price weight may add to it. Beyond it, savings thin out."""
 FEWEST_DAYS = 6
 """Of training. Fewer cannot be split again, into days to learn from and days to try on."""
+
+
+def tuned(game: Game, remedy: Remedy) -> Game:
+    """A game that has the remedy's keys, with the price weight chosen if the remedy asks."""
+    if not (remedy.tunes_price_weight and game.scenario.cars and game.rules.owners):
+        return game
+    return game.changed({"centre.price_weight": chosen_price_weight(game)})
 
 
 def chosen_price_weight(game: Game) -> float:

@@ -9,22 +9,25 @@ import numpy as np
 from stratfed.game.game import Game
 from stratfed.game.street import Charged
 from stratfed.home.lie import Lie
-from stratfed.studies.defend.attacks import Attack
+from stratfed.studies.defend.trial import Trial
+from stratfed.studies.defend.tuning import tuned
 from stratfed.studies.defend.verdict import NEGLIGIBLE_KW, Json
 
 POINTS = 7
 """On the chart, from no cars to all."""
 
 
-def by_uptake(game: Game, worst: Attack | None, rating_kw: float) -> Json:
-    """For timers, even charging, and the scheme of `game` when all owners tell the `worst` lie."""
+def by_uptake(game: Game, trial: Trial, rating_kw: float) -> Json:
+    """For timers, even charging, and the scheme of `game` when all owners tell its worst lie."""
     homes = len(game.ids)
+    worst = trial.worst
 
     @cache
     def with_cars(cars: int) -> Game:
         return game.changed({"cars.uptake": cars / homes})
 
     def under_the_scheme(own: Game) -> Charged:
+        own = tuned(own, trial.remedy)
         lie = worst.profile(own, own.rules.owners) if worst else Lie()
         return Charged.mean_of(own.rolling.operate(own.profile_of(lie)))
 
