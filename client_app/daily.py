@@ -9,7 +9,7 @@ from stratfed.arrays import Floats
 from stratfed.home.home import Home
 from stratfed.home.learning import LIVE_STEPS, replay
 from stratfed.home.lie import Lie
-from stratfed.home.search import tolerance_of
+from stratfed.home.search import reach_of, tolerance_of
 from stratfed.home.space import space_of
 from stratfed.protocol.messages import (
     Arrays,
@@ -56,7 +56,7 @@ def learn(home: Home, request: Arrays, context: Context) -> Values:
 
     weight = float(request["weight"])
     least = home.least_bill(request["dates"].astype("M8[D]"))
-    tolerance = float(tolerance_of(home.scenario, request["first_cost"], least, weight))
+    tolerance = float(tolerance_of(home.scenario, reach_of(request["first_cost"], least, weight)))
     space = space_of([home], weight).coarse(0 if request["starts_only"] else LIVE_STEPS)
     bills = _bills_of_this_turn(home, request, context)
     progress = replay(home.lie.noise_kw, space, tolerance, least, bills)

@@ -7,8 +7,8 @@ from stratfed.api.result import Result
 from stratfed.engines.defend import attacks_on_remedies
 from stratfed.engines.processes import scratch_folder
 from stratfed.engines.tasks import Cluster
-from stratfed.game.dynamics import Progress, silent
 from stratfed.game.game import Game
+from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
 from stratfed.studies.defend.study import Study
 

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from stratfed.api.result import Result
 from stratfed.arrays import Floats
 from stratfed.engines.simulation import simulate
-from stratfed.game.dynamics import Progress, silent
 from stratfed.game.equilibrium import find_equilibria
 from stratfed.game.evaluator import realised_peak
 from stratfed.game.game import Game
@@ -18,6 +17,7 @@ from stratfed.game.street import street_of_run
 from stratfed.home.home import Home
 from stratfed.home.lie import Lie
 from stratfed.meters.calendar import calendar_on
+from stratfed.progress import Progress, silent
 from stratfed.protocol.job import Federated
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import InputError, Scenario
@@ -101,7 +101,12 @@ def run(
     """
     profile = game.profile_of(game.scenario_noise if noise is None else noise)
     if noise is not None:
-        game = game.changed({"noise.mean_kw": profile.noise_kw})
+        keys = {"noise.mean_kw": profile.noise_kw}
+        if profile.std_kw.any():
+            game.play(profile)  # refuses a game that has no place for them
+            keys |= {"noise.std_kw": profile.std_kw, "search.max_std_kw": 0.0}
+            profile = replace(profile, std_kw=np.zeros_like(profile.std_kw))
+        game = game.changed(keys)
         for place, home in enumerate(game.homes):
             home.lie = profile[place]
     if game.scenario.federation.learning_rounds and not profile.is_in_reports_alone:

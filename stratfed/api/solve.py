@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from stratfed.api.result import Result
-from stratfed.game.dynamics import Progress, silent
 from stratfed.game.equilibrium import Profile, Solution, find_equilibria
 from stratfed.game.game import Game
+from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import RunError
 
@@ -60,8 +60,10 @@ class SolveResult(Solution, Result):
             "converged": bool(self.equilibria),
             "least_regret": self.least_regret.as_json(ids) if self.least_regret else None,
             "peak_range_kw": self.peak_range_kw,
+            "worst_peak_kw": float(self.worst.outcome.realised_peak_kw) if self.worst else None,
             "starts": [{"ending": run.ending, "rounds": run.rounds} for run in self.runs],
             "tolerance": self.game.training.tolerance.tolist(),
+            "reach": self.game.training.reach.tolist(),
             "days_played": len(self.game.calendar.dates),
         }
         if self.game.scenario.cars:

@@ -13,8 +13,8 @@ from stratfed.api.result import Result
 from stratfed.engines.processes import scratch_folder
 from stratfed.engines.sweep import claimed, fill_table
 from stratfed.engines.tasks import Cluster
-from stratfed.game.dynamics import Progress, silent
 from stratfed.game.game import Game
+from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import load_scenario
 from stratfed.studies.sweep.table import Tabulator

@@ -59,8 +59,10 @@ def fill_table(
     chunks_folder = folder / "chunks"
     if not table.exists():
         chunks_folder.mkdir(exist_ok=True)
+        # Rows that an earlier release solved by another rule are not mixed with these.
+        rule = "-checked" if tabulator.grid.solves else ""
         chunk_of_file = {
-            chunks_folder / f"{chunk.start:09}-{chunk.stop:09}.parquet": chunk
+            chunks_folder / f"{chunk.start:09}-{chunk.stop:09}{rule}.parquet": chunk
             for chunk in tabulator.chunks
         }
         run_tasks(Tabulator.parquet, tabulator, chunk_of_file, cluster, tabulator.work, progress)

@@ -1,5 +1,6 @@
 """The paper's game, in which each day is known in advance and scheduled on its own."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +16,7 @@ from stratfed.game.training import Training, draws_of
 from stratfed.home.home import Home
 from stratfed.home.lie import Lie
 from stratfed.home.search import CostOf
-from stratfed.scenario import Scenario
+from stratfed.scenario import InputError, Scenario
 
 SEARCH_BATCH = 96
 """A search's trials are played at least this many at a time: one pass at 48 slots."""
@@ -64,9 +65,26 @@ class DailyRules:
 
     def play(self, lies: Lie) -> Outcome:
         """For a batch of profiles."""
-        if lies.is_in_reports_alone:
+        if not lies.is_in_reports_alone:
+            return Outcome.stacked([self.detail(lies[n]).outcome for n in range(len(lies.timer))])
+        if not lies.std_kw.any():
             return self.play_noise(lies.noise_kw)
-        return Outcome.stacked([self.detail(lies[n]).outcome for n in range(len(lies.timer))])
+        if (lies.std_kw == lies.std_kw[0]).all():
+            return self.with_deviations(lies.std_kw[0]).play_noise(lies.noise_kw)
+        return Outcome.joined([self.play(lies[n : n + 1]) for n in range(len(lies.timer))])
+
+    def with_deviations(self, std_kw: Floats) -> "DailyRules":
+        """The same game, but the homes' noise has these deviations, (homes,)."""
+        if not std_kw.any():
+            return self
+        if any(home.has_variance for home in self.homes):
+            raise InputError("A lie's std_kw needs a scenario without variance. Omit one of them.")
+        other = copy.copy(self)
+        other.draws = self.scenario.noise.draws
+        other._training = self._training.with_deviations(std_kw)
+        other._path = self._path
+        other._batches = Batches(self.evaluator, other.draws, self.threads)
+        return other
 
     def detail(self, profile: Lie) -> Detail:
         """One profile in full, by the reference evaluator."""
@@ -74,7 +92,8 @@ class DailyRules:
         if not profile.is_in_reports_alone:
             lies = [profile[home] for home in range(len(self.homes))]
             evaluator = Evaluator(self.scenario, self.homes, self.feeder, self.held_out, lies)
-        return evaluator.detail(self._training.train(profile.noise_kw[None]))
+        training = self.with_deviations(profile.std_kw)._training
+        return evaluator.detail(training.train(profile.noise_kw[None]))
 
     def costs_of_deviations(self, noise: Floats, movers: Ints, takes_steps: bool) -> CostOf:
         """The movers' mean cost for trial noise means, while the others keep to `noise`.

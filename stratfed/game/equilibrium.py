@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from stratfed.arrays import Flags, Floats
-from stratfed.game.dynamics import MANY_PLAYERS, BestResponseDynamics, Progress, Run, silent
+from stratfed.game.dynamics import BestResponseDynamics
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
+from stratfed.game.settling import COARSE_GAINS, Run, allowed_share, settle
+from stratfed.game.warm_up import MANY_PLAYERS, warm_up
+from stratfed.game.worst import steered
 from stratfed.home.lie import Lie
+from stratfed.progress import Progress, silent
 from stratfed.scenario.players import Player
 
 SAME_PEAK = 1e-3
@@ -27,7 +32,9 @@ class Profile:
     outcome: Outcome
     """On held-out days, if any. Regrets are on the days that the lies were fitted to."""
     regret: Floats
-    """(homes,): the largest gain a day that each home's search found."""
+    """(homes,), per day, as `stratfed.regret` gives it."""
+    regret_share: float
+    """The largest, as a share of its home's reach."""
     regret_bound: Floats
     """(homes,): no lie gains more. NaN under a user's own cost."""
     proven: Flags
@@ -42,10 +49,11 @@ class Profile:
         """As result.json holds it."""
         lies = self.lies.as_json()
         if self.lies.is_in_reports_alone:
-            lies = {"noise_kw": lies["noise_kw"]}
+            lies = {name: lies[name] for name in ("noise_kw", "std_kw")}
         return self.outcome.as_json(ids) | {
             **lies,
             "regret": self.regret.tolist(),
+            "regret_share": self.regret_share,
             "regret_bound": [None if np.isnan(b) else b for b in self.regret_bound.tolist()],
             "proven": self.proven.tolist(),
         }
@@ -71,23 +79,42 @@ class Solution:
         """The profile that reports show: the first equilibrium, or else `least_regret`."""
         return self.least_regret or self.equilibria[0]
 
+    @property
+    def worst(self) -> Profile | None:
+        """The equilibrium found with the highest realised peak."""
+        return max(self.equilibria, key=attrgetter("outcome.realised_peak_kw"), default=None)
+
 
 def find_equilibria(game: Game, progress: Progress = silent) -> Solution:
-    """Run best-response dynamics from each start, on the training days."""
+    """Run best-response dynamics from each start, on the training days, and check where they end.
+
+    Unless there is only one start, two more are steered toward the highest peak.
+    """
     players = game.players
-    runs = []
-    for number, start in enumerate(_starts(game.training, players), 1):
-        dynamics = BestResponseDynamics(
-            game.training,
-            start.order,
-            Lie(start.noise_kw),
-            _prefixed(f"Start {number}, ", progress),
-        )
-        runs.append(dynamics.run())
+    training = game.training
+    runs: list[Run] = []
+
+    def dynamics_from(start: Lie, order: list[Player]) -> BestResponseDynamics:
+        told = _prefixed(f"Start {len(runs) + 1}, ", progress)
+        return BestResponseDynamics(training, order, start, told)
+
+    for start in _starts(training, players):
+        dynamics = dynamics_from(Lie(start.noise_kw), start.order)
+        warm_up(training, start.order, dynamics.lies)
+        runs.append(settle(dynamics))
+
+    first = next((run for run in runs if run.ending == "equilibrium"), None)
+    if first and len(runs) > 1:
+        as_cheap = game.scenario.search.tolerance / 2
+        still_stable = min(COARSE_GAINS) * allowed_share(game)
+        for extra_share in as_cheap, still_stable:
+            progress("Looking for the worst equilibrium")
+            dynamics = dynamics_from(steered(training, first.lies, extra_share), players)
+            runs.append(settle(dynamics, refines=False))
 
     settled = [_profile(game, players, run) for run in runs if run.ending == "equilibrium"]
     if not settled:
-        closest = min(runs, key=lambda run: (run.regret / game.training.tolerance).max())
+        closest = min(runs, key=attrgetter("regret_share"))
         return Solution(game.truthful, [], _profile(game, players, closest), runs, None)
 
     same_cost = game.tolerance / game.weights  # the tolerance of a home that had all the weight
@@ -136,7 +163,7 @@ def _profile(game: Game, players: list[Player], run: Run) -> Profile:
         bound[player] = np.maximum(bound[player].mean(), run.regret[player])
         tolerance[player] = training.tolerance_of(player)
     proven = bound - run.regret <= tolerance
-    return Profile(run.lies, game.play(run.lies), run.regret, bound, proven)
+    return Profile(run.lies, game.play(run.lies), run.regret, run.regret_share, bound, proven)
 
 
 def _alike(one: Outcome, other: Outcome, same_cost: Floats) -> bool:

@@ -18,10 +18,11 @@ from stratfed.game.evaluator import Evaluator
 from stratfed.game.families import best_in_families
 from stratfed.game.outcome import Detail, Outcome
 from stratfed.game.profiles import checked_lies, checked_noise
+from stratfed.game.reports import best_report
 from stratfed.game.rolling import RollingRules
 from stratfed.home.building import build_homes, give_cars
 from stratfed.home.lie import Lie
-from stratfed.home.search import Reply, best_reply, tolerance_of
+from stratfed.home.search import Reply, reach_of, tolerance_of
 from stratfed.home.space import Space, space_of
 from stratfed.meters.calendar import Calendar
 from stratfed.meters.meter import data_digest
@@ -130,14 +131,11 @@ class Game(Closed):
         if isinstance(self.rules, DailyRules) and profile.is_in_reports_alone and "report" in kinds:
             kinds.remove("report")
             space = space or self.space(movers.tolist())
-            reply = self._best_noise(self.rules, profile.noise_kw, movers, space)
-            lie = replace(
-                profile[movers], noise_kw=np.repeat(reply.noise[None], len(movers), axis=0)
-            )
+            reply = self._best_report(self.rules, profile, movers, space)
             if not kinds:
-                return replace(reply, lie=lie)
+                return reply
             profile = profile.copy()
-            profile[movers] = lie
+            profile[movers] = reply.lie
             gain = reply.gain
         reply = best_in_families(self, profile, movers, kinds)
         return replace(reply, gain=gain + reply.gain)
@@ -176,12 +174,21 @@ class Game(Closed):
         return self.rules.least_costs()
 
     @cached_property
+    def reach(self) -> Floats:
+        """(homes,), per day: a home's truthful less its least cost, times its weight."""
+        return reach_of(self.truthful.cost, self.least_cost, self.weights)
+
+    def reach_of(self, homes: Sequence[int] | Ints) -> float:
+        """The same for a coalition's mean cost. Its members' add up, as their weights do."""
+        return float(self.reach[homes].sum())
+
+    @cached_property
     def tolerance(self) -> Floats:
-        """(homes,): the least gain a day that counts."""
-        return tolerance_of(self.scenario, self.truthful.cost, self.least_cost, self.weights)
+        """(homes,): the least gain a day that a home moves for."""
+        return tolerance_of(self.scenario, self.reach)
 
     def tolerance_of(self, homes: Sequence[int] | Ints) -> float:
-        """The same for a coalition's mean cost. Its members' add up, as their weights do."""
+        """The same for a coalition's mean cost."""
         return float(self.tolerance[homes].sum())
 
     @cached_property
@@ -232,10 +239,9 @@ class Game(Closed):
         owners = self.rules.owners
         return cost[..., owners].mean(axis=-1) if owners else np.zeros(cost.shape[:-1])
 
-    def _best_noise(self, rules: DailyRules, noise: Floats, movers: Ints, space: Space) -> Reply:
-        cost_of = rules.costs_of_deviations(noise, movers, takes_steps=len(space.steps) > 0)
+    def _best_report(self, rules: DailyRules, profile: Lie, movers: Ints, space: Space) -> Reply:
         least = float(self.least_cost[movers].mean())
-        return best_reply(cost_of, noise[movers[0]], space, self.tolerance_of(movers), least)
+        return best_report(rules, profile, movers, space, self.reach_of(movers), least)
 
     def _place(self, home: int | str) -> int:
         homes = len(self.ids)

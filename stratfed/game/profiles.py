@@ -26,6 +26,8 @@ def checked_lies(lie: Lie, noise_shape: tuple[int, ...]) -> Lie:
     sizes_kw = np.abs(given.noise_kw).max(initial=0), np.abs(given.label_kw).max(initial=0)
     if not all(size_kw <= LARGEST_KW for size_kw in sizes_kw):
         raise InputError(f"The noise must be finite, and within {LARGEST_KW:g} kW.")
+    if not np.all((given.std_kw >= 0) & (given.std_kw <= LARGEST_KW)):
+        raise InputError(f"A lie's std_kw must be from 0 to {LARGEST_KW:g} kW.")
     if not np.all((given.need_factor >= 1) & np.isfinite(given.need_factor)):
         raise InputError("A lie's need_factor must be 1 or more: less would leave the car short.")
     if not np.all((given.window_cut >= 0) & (given.window_cut <= 1)):

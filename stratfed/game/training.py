@@ -4,7 +4,9 @@ A profile is played once for each draw of the random noise. So a batch of profil
 profiles * draws models, with each profile's draws together.
 """
 
+import copy
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ import numpy as np
 from stratfed.arrays import Floats, Ints
 from stratfed.centre.aggregate import aggregator_of
 from stratfed.home.home import Home
-from stratfed.home.noise import reporter
+from stratfed.home.noise import reporter, standard_draws
 from stratfed.scenario import InputError, Scenario
 
 ModelsOf = Callable[[Floats], Floats]
@@ -43,6 +45,18 @@ class Training:
         self._report = reporter(scenario)
         self._draws_kw = np.stack(np.broadcast_arrays(*(home.draws_kw for home in homes)), axis=1)
         self._floor_kw = np.array([home.floor_kw for home in homes])[:, None, None]
+
+    def with_deviations(self, std_kw: Floats) -> "Training":
+        """A copy in which the homes' noise has these deviations, (homes,)."""
+        other = copy.copy(self)
+        other._draws_kw = self._standard_draws * std_kw[:, None, None]
+        return other
+
+    @cached_property
+    def _standard_draws(self) -> Floats:
+        """(draws, homes, rows, slots)."""
+        draws = [standard_draws(self.scenario, home.id, home.rows) for home in self.homes]
+        return np.stack(draws, axis=1)
 
     def train(self, noise: Floats) -> Trained:
         """Every round, for noise means (profiles, homes, slots), or with a mean for each row."""

@@ -30,17 +30,19 @@ class Lie:
     """The share of its spare time that it withholds. At 1 it offers its shortest cheap stretch."""
     timer: Any = False
     """Whether it ignores its schedule, and charges at full power in its earliest cheapest slots."""
+    std_kw: Any = 0.0
+    """The deviation of the noise on its report, in a paper's game whose scenario sets none."""
 
     @property
     def is_in_reports_alone(self) -> bool:
-        """Whether every field but the noise is truthful."""
+        """Whether every field but the noise and its deviation is truthful."""
         others = self.label_kw, np.subtract(self.need_factor, 1), self.window_cut, self.timer
         return not any(np.any(field) for field in others)
 
     @property
     def is_truth(self) -> bool:
         """Whether every field is truthful."""
-        return self.is_in_reports_alone and not np.any(self.noise_kw)
+        return self.is_in_reports_alone and not (np.any(self.noise_kw) or np.any(self.std_kw))
 
     def equals(self, other: "Lie") -> bool:
         """Whether every field is the same."""

@@ -60,9 +60,14 @@ def random_part(scenario: Scenario, home_id: str, rows: int) -> Floats:
     root = noise_root(scenario)
     if root is None:
         return np.zeros((1, 1, 1))
+    return standard_draws(scenario, home_id, rows) @ root
+
+
+def standard_draws(scenario: Scenario, home_id: str, rows: int) -> Floats:
+    """(draws, rows, slots): a home's own standard normal draws."""
     id_number = int.from_bytes(hashlib.sha256(home_id.encode()).digest()[:16])
     generator = np.random.default_rng([scenario.seed, id_number])
-    return generator.standard_normal((scenario.noise.draws, rows, scenario.data.slots)) @ root
+    return generator.standard_normal((scenario.noise.draws, rows, scenario.data.slots))
 
 
 def reporter(scenario: Scenario) -> Reporter:

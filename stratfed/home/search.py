@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
 from stratfed.home.lie import Lie
-from stratfed.home.space import Space
+from stratfed.home.space import FINEST_SHARE, Space
 from stratfed.scenario import Scenario
 
 CostOf = Callable[[Floats], Floats]
@@ -48,16 +48,19 @@ class _Point(NamedTuple):
     cost: float
 
 
-def tolerance_of(
-    scenario: Scenario, truthful: ArrayLike, least: ArrayLike, weight: ArrayLike
-) -> Floats:
-    """The least gain a day that counts: a share of what is at stake, times the home's weight.
+def reach_of(truthful: ArrayLike, least: ArrayLike, weight: ArrayLike) -> Floats:
+    """About the most that a home's report can gain it a day: its stake times its weight.
 
-    At stake is the `truthful` cost less the `least`; where that is NaN, the whole cost.
+    Its *stake* is the `truthful` cost less the `least`; where that is NaN, the whole cost.
     """
-    at_stake = np.abs(np.subtract(truthful, np.nan_to_num(least)))
-    above_rounding = 10 * ROUNDING * np.maximum(1, np.abs(truthful))
-    return np.maximum(scenario.search.tolerance * at_stake * np.asarray(weight), above_rounding)
+    stake = np.abs(np.subtract(truthful, np.nan_to_num(least)))
+    above_rounding = 10 * ROUNDING * np.maximum(1, np.abs(truthful)) / FINEST_SHARE
+    return np.maximum(stake * np.asarray(weight), above_rounding)
+
+
+def tolerance_of(scenario: Scenario, reach: Floats) -> Floats:
+    """The least gain a day that a home moves for."""
+    return max(scenario.search.tolerance, FINEST_SHARE) * reach
 
 
 def best_reply(

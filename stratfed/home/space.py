@@ -27,6 +27,8 @@ COARSEST_ON_A_BALL = 1 / 16
 """A ball has no corners, so even the smallest player steps at least this finely."""
 HEURISTIC_SCALES = 20
 GRID_POINTS = 41
+FINEST_SHARE = 1e-6
+"""Of a reach: no smaller gain counts, whatever the scenario asks."""
 FAR_OUT = 1e6
 """Multiplies a direction, so that it is projected onto the ball's surface."""
 
@@ -46,6 +48,8 @@ class Space:
     """Whether to combine moves that each gain less than the tolerance, too."""
     passes: int = 200
     """The most passes over the coordinates at each step size."""
+    tolerance: float = 0.001
+    """Of the player's reach. Passes go on while they gain a good part of this."""
 
     def project(self, noise: Floats) -> Floats:
         """The nearest means (..., slots) that keep within the bound."""
@@ -72,11 +76,18 @@ def space_of(homes: list[Home], weight: float) -> Space:
         steps=STEPS[finest <= STEPS][: search.steps] * noise.bound_kw,
         combines_small_gains=weight > SMALL_WEIGHT,
         passes=search.passes,
+        tolerance=max(search.tolerance, FINEST_SHARE),
     )
     starts = space.project(space.starts)
     if noise.per_representative:
         starts = np.repeat(starts[:, None], homes[0].rows, axis=1)
     return replace(space, starts=starts)
+
+
+def full_space_of(homes: list[Home]) -> Space:
+    """For the search that checks regrets. It is as hard for any player, in any scenario."""
+    lone = space_of(homes, weight=1)
+    return Space(lone.bound_kw, lone.euclidean, lone.starts, STEPS * lone.bound_kw)
 
 
 def threshold_lies(price: Floats, most: int) -> Floats:

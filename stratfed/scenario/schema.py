@@ -220,16 +220,20 @@ class Centre(Table):
 class Search(Table):
     """How hard homes look for lies."""
 
+    regret_share: Amount = 0.05
+    """At an equilibrium, no home is found to gain more than this share of its reach."""
     tolerance: Amount = 0.001
-    """A gain counts above this share of (truthful - cheapest cost), times the home's weight."""
+    """The finest gain that homes move for, as a share of reach. If larger, it is `regret_share`."""
+    max_std_kw: Amount = 0.0
+    """Above 0, homes choose their noise's standard deviation too, up to this."""
     starts: Annotated[Count, Field(le=1000)] | None = None
     """Starting profiles, truth first. Omitted: 4, or 1 above 64 homes and with `[cars]`."""
     steps: Annotated[Count, Field(le=9)] = 9
-    """The most sizes of coordinate move. They halve from twice the bound."""
+    """The most sizes of coordinate move, halving from twice the bound. Checks use all nine."""
     passes: Count = 200
     """The most passes over the coordinates, at each size."""
     max_rounds: Count = 30
-    """Rounds of best responses before a search is called unsettled."""
+    """The most rounds of best responses, for each size of gain."""
 
 
 class Defend(Table):

@@ -18,11 +18,13 @@ PAPERS_GAME_ONLY = (
     "centre.leave_one_out",
     "search.steps",
     "search.passes",
+    "search.max_std_kw",
     "federation.learning_rounds",
     "federation.max_exchanges",
 )
 OTHER_COSTS = "clients.norm", "clients.delta", "clients.weights", "clients.cost"
 """Keys under which a home's cost is not its bill for charging."""
+NOT_LIVE = {"clients.lies", "centre.billing", "search.max_std_kw"}
 FEWEST_SLOTS_WITH_CARS = 3
 """Two slots are day and night, which are no stretches of one line of time."""
 
@@ -55,7 +57,12 @@ def check_together(scenario: Scenario, homes: int) -> None:
     if model.rounds > 1 and (model.blocks > 1 or centre.leave_one_out or is_live):
         raise InputError("model.rounds must be 1 with blocks, leave-one-out or live learning.")
     if is_live:
-        _refuse(keys & {"clients.lies", "centre.billing"}, "cannot change under live learning.")
+        _refuse(keys & NOT_LIVE, "cannot change under live learning.")
+    if scenario.search.max_std_kw:
+        variance = keys & {"noise.std_kw", "noise.covariance_kw2"}
+        _refuse(variance, "and search.max_std_kw both set the variance. Omit one.")
+        if scenario.clients.lies != ["report"]:
+            raise InputError('search.max_std_kw needs clients.lies = ["report"].')
     if centre.billing != "as-drawn":
         _refuse(keys & set(OTHER_COSTS), "cannot be used with this centre.billing. Omit one.")
 

@@ -12,10 +12,11 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from pydantic import TypeAdapter
 
-from stratfed.game.dynamics import BestResponseDynamics, adopt_reply
+from stratfed.game.dynamics import BestResponseDynamics
 from stratfed.game.families import Member, Tried, cheapest, explore, with_member
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
+from stratfed.game.warm_up import adopt_reply, warm_up
 from stratfed.home.lie import Lie
 from stratfed.meters.source import MeterSource
 from stratfed.scenario import Scenario
@@ -193,8 +194,8 @@ def _judged(
 def _noise_alone(game: Game, liars: Player) -> Iterator[Attack]:
     """Best responses from truth; then one more turn each, with a mean per representative."""
     dynamics = BestResponseDynamics(game.training, game.players, Lie())
-    dynamics.warm_up()
-    settled = dynamics.take_turns() == "equilibrium"
+    warm_up(game.training, game.players, dynamics.lies)
+    settled = dynamics.take_turns(game.scenario.search.tolerance) == "equilibrium"
     yield replace(_noise_attack(game, liars, dynamics.lies), together=False, settled=settled)
 
     rows_game = with_a_mean_per_row(game)

@@ -111,6 +111,7 @@ def without_remedy(scenario: Scenario) -> Scenario:
         "noise.per_representative": False,
         "noise.mean_kw": 0.0,
         "clients.lies": ["report"],
+        "search.max_std_kw": 0.0,
         "defend.remedies": None,
     }
     if scenario.defend.game == "rolling":

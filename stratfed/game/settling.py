@@ -1,0 +1,100 @@
+"""From one start to a checked profile: coarse gains first, then fine ones, then the full search."""
+
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
+
+from stratfed.arrays import Floats
+from stratfed.game.dynamics import BestResponseDynamics, Ending
+from stratfed.game.game import Game
+from stratfed.game.regret import Checked, checked, full_reply
+from stratfed.home.lie import Lie
+from stratfed.home.search import Reply
+from stratfed.home.space import FINEST_SHARE
+from stratfed.scenario.players import Player
+
+COARSE_GAINS = 0.6, 0.2
+"""Of the regret that an equilibrium may have. Gains below these are mostly jumps of labels."""
+FINE_PATIENCE = 2
+"""Rounds that finer gains are chased without coming closer."""
+REPAIRS = 3
+"""How often a profile that fails its check is mended and checked again."""
+FEW_PLAYERS = 8
+"""So few can afford the full search for their finest gains too."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where the dynamics ended, from one start."""
+
+    ending: Ending
+    """It is an equilibrium only if the profile passed its check."""
+    rounds: int
+    lies: Lie
+    """The best profile that was checked."""
+    regret: Floats
+    """(homes,), per day: a coalition's members share its mean; honest homes have none."""
+    regret_share: float
+    """The largest, as a share of its player's reach."""
+
+
+def allowed_share(game: Game) -> float:
+    """The regret that an equilibrium may have, as a share of reach."""
+    search = game.scenario.search
+    return max(search.regret_share, search.tolerance, FINEST_SHARE)
+
+
+def settle(dynamics: BestResponseDynamics, refines: bool = True) -> Run:
+    """Take turns, check where they end, and mend that if it fails.
+
+    Unless it `refines`, players move only for coarse gains, and so stay near their start.
+    """
+    game = dynamics.game
+    allowed = allowed_share(game)
+    finest = max(game.scenario.search.tolerance, FINEST_SHARE)
+    coarse, *finer = (max(part * allowed, finest) for part in COARSE_GAINS)
+    ending = dynamics.take_turns(coarse)
+    if refines and ending == "equilibrium":
+        _refine(dynamics, [*finer, finest])
+
+    latest = checked(game, dynamics.lies, dynamics.progress)
+    found = [latest]
+    while latest.share > allowed and len(found) <= REPAIRS:
+        ending = _repair(dynamics, latest, coarse)
+        latest = checked(game, dynamics.lies, dynamics.progress)
+        found.append(latest)
+
+    if refines and finest < latest.share <= allowed and len(game.players) <= FEW_PLAYERS:
+        dynamics.take_turns(finest, partial(full_reply, game), FINE_PATIENCE)
+        found.append(checked(game, dynamics.lies, dynamics.progress))
+
+    best = min(found, key=attrgetter("share"))
+    if best.share <= allowed:
+        ending = "equilibrium"
+    elif ending == "equilibrium":
+        ending = "unsettled"
+    return Run(ending, dynamics.rounds, best.lies, best.regret, best.share)
+
+
+def _refine(dynamics: BestResponseDynamics, shares: list[float]) -> None:
+    """Chase ever smaller gains, and end at the last profile where nobody moved."""
+    for share in shares:
+        if dynamics.largest_share <= share:
+            continue
+        settled = dynamics.lies.copy()
+        if dynamics.take_turns(share, patience=FINE_PATIENCE) != "equilibrium":
+            dynamics.lies = settled
+            return
+
+
+def _repair(dynamics: BestResponseDynamics, failed: Checked, least_share: float) -> Ending:
+    """Take turns again. Those whom the check found to gain use the full search."""
+    game = dynamics.game
+    gainers = [p for p in game.players if failed.regret[p[0]] > least_share * game.reach_of(p)]
+
+    def search(player: Player, lies: Lie) -> Reply:
+        if player in gainers:
+            return full_reply(game, player, lies)
+        return game.best_response(player, lies)
+
+    return dynamics.take_turns(least_share, search)
