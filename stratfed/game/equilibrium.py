@@ -11,9 +11,9 @@ from stratfed.arrays import Flags, Floats
 from stratfed.game.dynamics import BestResponseDynamics
 from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
-from stratfed.game.settling import COARSE_GAINS, Run, allowed_share, settle
+from stratfed.game.settling import FEW_PLAYERS, Run, settle
 from stratfed.game.warm_up import MANY_PLAYERS, warm_up
-from stratfed.game.worst import steered
+from stratfed.game.worst import HIGHEST, LOWEST, steered
 from stratfed.home.lie import Lie
 from stratfed.progress import Progress, silent
 from stratfed.scenario.players import Player
@@ -85,10 +85,11 @@ class Solution:
         return max(self.equilibria, key=attrgetter("outcome.realised_peak_kw"), default=None)
 
 
-def find_equilibria(game: Game, progress: Progress = silent) -> Solution:
+def find_equilibria(game: Game, progress: Progress = silent, first_only: bool = False) -> Solution:
     """Run best-response dynamics from each start, on the training days, and check where they end.
 
-    Unless there is only one start, two more are steered toward the highest peak.
+    Unless only the first equilibrium is wanted, two more starts are steered from it, toward the
+    highest peak and the lowest.
     """
     players = game.players
     training = game.training
@@ -98,18 +99,20 @@ def find_equilibria(game: Game, progress: Progress = silent) -> Solution:
         told = _prefixed(f"Start {len(runs) + 1}, ", progress)
         return BestResponseDynamics(training, order, start, told)
 
+    # Among more than a few players, random starts end much alike, and each costs a check.
+    is_one_enough = first_only or (len(players) > FEW_PLAYERS and not game.scenario.search.starts)
     for start in _starts(training, players):
         dynamics = dynamics_from(Lie(start.noise_kw), start.order)
         warm_up(training, start.order, dynamics.lies)
         runs.append(settle(dynamics))
+        if is_one_enough and runs[-1].ending == "equilibrium":
+            break
 
     first = next((run for run in runs if run.ending == "equilibrium"), None)
-    if first and len(runs) > 1:
-        as_cheap = game.scenario.search.tolerance / 2
-        still_stable = min(COARSE_GAINS) * allowed_share(game)
-        for extra_share in as_cheap, still_stable:
-            progress("Looking for the worst equilibrium")
-            dynamics = dynamics_from(steered(training, first.lies, extra_share), players)
+    if first and not first_only and _start_count(game) > 1:
+        for direction in HIGHEST, LOWEST:
+            progress("Looking for equilibria with other peaks")
+            dynamics = dynamics_from(steered(training, first.lies, direction), players)
             runs.append(settle(dynamics, refines=False))
 
     settled = [_profile(game, players, run) for run in runs if run.ending == "equilibrium"]
@@ -137,15 +140,18 @@ class _Start(NamedTuple):
     """In which the players take their turns."""
 
 
+def _start_count(game: Game) -> int:
+    if not game.players or "report" not in game.scenario.clients.lies:
+        return 1
+    is_quick = len(game.ids) <= MANY_PLAYERS and not game.scenario.cars
+    return game.scenario.search.starts or (USUAL_STARTS if is_quick else 1)
+
+
 def _starts(game: Game, players: list[Player]) -> Iterator[_Start]:
     """Truth; everyone's first threshold lie; then random corners. After truth, in random order."""
     yield _Start(np.zeros(game.noise_shape), players)
-    if not players or "report" not in game.scenario.clients.lies:
-        return
-    is_quick = len(game.ids) <= MANY_PLAYERS and not game.scenario.cars
-    usual = USUAL_STARTS if is_quick else 1
     generator = np.random.default_rng(game.scenario.seed)
-    for number in range(1, game.scenario.search.starts or usual):
+    for number in range(1, _start_count(game)):
         noise_kw = np.zeros(game.noise_shape)
         for player in players:
             space = game.space(player)

@@ -55,4 +55,5 @@ def checked(game: Game, lies: Lie, progress: Progress = silent) -> Checked:
 
 def full_reply(game: Game, player: Player, lies: Lie) -> Reply:
     """A player's best response by the full search."""
-    return game.best_response(player, lies, full_space_of([game.homes[home] for home in player]))
+    space = full_space_of([game.homes[home] for home in player], len(game.homes))
+    return game.best_response(player, lies, space)

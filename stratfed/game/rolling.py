@@ -22,7 +22,7 @@ from stratfed.home.lie import Lie
 from stratfed.home.operating import OperatingHome, encode_days
 from stratfed.meters.calendar import played_days
 from stratfed.meters.period import Period, period_of
-from stratfed.scenario import Scenario
+from stratfed.scenario import InputError, Scenario
 
 WORK_PER_SESSION = 100_000
 """Roughly, in multiply-adds. It only sizes a study's tasks."""
@@ -159,6 +159,8 @@ class RollingRules:
 
     def operate(self, profile: Lie) -> list[Charged]:
         """One profile's whole period, for each draw of the noise."""
+        if profile.std_kw.any():
+            raise InputError("A lie's std_kw is for the paper's game. Set noise.std_kw instead.")
         homes = self.federation.homes
         operator = self.federation.operator
         lies = [profile[place] for place in range(len(homes))]

@@ -8,6 +8,7 @@ from stratfed.arrays import Floats
 from stratfed.game.dynamics import BestResponseDynamics, Ending
 from stratfed.game.game import Game
 from stratfed.game.regret import Checked, checked, full_reply
+from stratfed.game.warm_up import MANY_PLAYERS
 from stratfed.home.lie import Lie
 from stratfed.home.search import Reply
 from stratfed.home.space import FINEST_SHARE
@@ -54,8 +55,11 @@ def settle(dynamics: BestResponseDynamics, refines: bool = True) -> Run:
     finest = max(game.scenario.search.tolerance, FINEST_SHARE)
     coarse, *finer = (max(part * allowed, finest) for part in COARSE_GAINS)
     ending = dynamics.take_turns(coarse)
+    # Many players in conflict never stop trading the finest gains, and each round is slow.
+    if len(game.players) <= MANY_PLAYERS or game.shared_interest:
+        finer.append(finest)
     if refines and ending == "equilibrium":
-        _refine(dynamics, [*finer, finest])
+        _refine(dynamics, finer)
 
     latest = checked(game, dynamics.lies, dynamics.progress)
     found = [latest]

@@ -2,7 +2,8 @@
 
 Costs are piecewise linear, flat where a report is clipped, and jump where a label changes. So the
 search uses no gradient. It is a pattern search: it takes the cheapest of some starting lies, then
-moves coordinates up and down, in ever smaller steps. Candidates are priced in batches.
+moves coordinates up and down, in ever smaller steps. Candidates are priced in batches. The
+full search adds random moves, and restarts.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,6 +27,9 @@ COMBINATIONS = 5
 """How many sums of gainful moves a pass tries: the best move, a few more, and so on up to all."""
 WORTH_ANOTHER_PASS = 1 / 4
 """Of the tolerance. After a pass that gains less, the step shrinks."""
+LEAPS_IN_A_BATCH = 96
+MOST_MOVED = 0.6
+"""The share of the coordinates that a leap moves, at most."""
 
 
 @dataclass(frozen=True)
@@ -78,18 +82,63 @@ def best_reply(
         costs = np.append(np.inf, costs[1:])
     # The first of the cheapest, so that a plateau gives the same lie every time.
     first = np.flatnonzero(costs <= costs.min() + ROUNDING)[0]
-    best = _Point(candidates[first], float(costs[first]))
+    search = _Search(cost_of, space, tolerance, least)
+    best = search.leapt(search.descended(_Point(candidates[first], float(costs[first]))))
 
-    least_gain = ROUNDING if space.combines_small_gains else tolerance
-    for moves in _moves_in_turn(current.shape, space):
-        for _ in range(space.passes):
-            if best.cost - least <= ROUNDING:
-                break
-            before = best
-            best = _pass(cost_of, before, moves, space, least_gain)
-            if before.cost - best.cost <= max(least_gain, WORTH_ANOTHER_PASS * tolerance):
-                break
+    own = _Point(space.project(current), float(costs[0]))
+    for _ in range(space.restarts):
+        if search.is_done(best):
+            break
+        other = search.leapt(search.descended(search.leapt(own)))
+        if other.cost < best.cost - ROUNDING:
+            best = other
     return Reply(best.noise, best.cost, current_cost - best.cost)
+
+
+class _Search:
+    """The two ways in which one player's search moves on from a point."""
+
+    def __init__(self, cost_of: CostOf, space: Space, tolerance: float, least: float) -> None:
+        self.cost_of = cost_of
+        self.space = space
+        self.tolerance = tolerance
+        self.least = least
+        self.generator = np.random.default_rng(0)  # so that a profile always has the same regret
+
+    def is_done(self, point: _Point) -> bool:
+        return point.cost - self.least <= ROUNDING
+
+    def descended(self, best: _Point) -> _Point:
+        """After passes over the coordinates, in ever smaller steps."""
+        space = self.space
+        least_gain = ROUNDING if space.combines_small_gains else self.tolerance
+        for moves in _moves_in_turn(best.noise.shape, space):
+            for _ in range(space.passes):
+                if self.is_done(best):
+                    break
+                before = best
+                best = _pass(self.cost_of, before, moves, space, least_gain)
+                if before.cost - best.cost <= max(least_gain, WORTH_ANOTHER_PASS * self.tolerance):
+                    break
+        return best
+
+    def leapt(self, best: _Point) -> _Point:
+        """After random moves of several coordinates, which find jumps that no single move does."""
+        shape = LEAPS_IN_A_BATCH, *best.noise.shape
+        one_for_each = LEAPS_IN_A_BATCH, *[1] * best.noise.ndim
+        in_vain = 0
+        while in_vain < self.space.leaps and not self.is_done(best):
+            size_kw = self.generator.choice(self.space.steps, one_for_each)
+            share_moved = self.generator.uniform(0, MOST_MOVED, one_for_each)
+            is_moved = self.generator.random(shape) < share_moved
+            moves_kw = size_kw * is_moved * self.generator.normal(size=shape)
+            trials = self.space.project(best.noise + moves_kw)
+            costs = self.cost_of(trials)
+            gain = best.cost - costs.min()
+            if gain > ROUNDING:
+                best = _Point(trials[costs.argmin()], float(costs.min()))
+            in_vain = 0 if gain > self.tolerance else in_vain + 1
+        return best
 
 
 def _moves_in_turn(shape: tuple[int, ...], space: Space) -> Iterator[Floats]:

@@ -29,6 +29,12 @@ HEURISTIC_SCALES = 20
 GRID_POINTS = 41
 FINEST_SHARE = 1e-6
 """Of a reach: no smaller gain counts, whatever the scenario asks."""
+LEAP_DAYS = 1000
+"""Leaps times days. The fewer the days, the more a cost jumps when one label changes."""
+MOST_LEAPS = 8
+RESTART_DAYS = 25_000
+"""Restarts times all homes' days. Costs are roughest in small games, which play quickly too."""
+MOST_RESTARTS = 4
 FAR_OUT = 1e6
 """Multiplies a direction, so that it is projected onto the ball's surface."""
 
@@ -50,6 +56,10 @@ class Space:
     """The most passes over the coordinates at each step size."""
     tolerance: float = 0.001
     """Of the player's reach. Passes go on while they gain a good part of this."""
+    restarts: int = 0
+    """How often the search begins again, with random moves from where the player is."""
+    leaps: int = 0
+    """The search ends when this many batches of random moves in a row gain next to nothing."""
 
     def project(self, noise: Floats) -> Floats:
         """The nearest means (..., slots) that keep within the bound."""
@@ -84,10 +94,21 @@ def space_of(homes: list[Home], weight: float) -> Space:
     return replace(space, starts=starts)
 
 
-def full_space_of(homes: list[Home]) -> Space:
-    """For the search that checks regrets. It is as hard for any player, in any scenario."""
+def full_space_of(homes: list[Home], street: int) -> Space:
+    """For the search that checks regrets. It is as hard for a small player as for a large one.
+
+    `street` is the number of homes in the game.
+    """
     lone = space_of(homes, weight=1)
-    return Space(lone.bound_kw, lone.euclidean, lone.starts, STEPS * lone.bound_kw)
+    days = len(homes[0].training_kw)
+    return Space(
+        bound_kw=lone.bound_kw,
+        euclidean=lone.euclidean,
+        starts=lone.starts,
+        steps=STEPS * lone.bound_kw,
+        restarts=min(RESTART_DAYS // (street * days), MOST_RESTARTS),
+        leaps=int(np.clip(LEAP_DAYS // days, 1, MOST_LEAPS)),
+    )
 
 
 def threshold_lies(price: Floats, most: int) -> Floats:

@@ -1,5 +1,6 @@
 """The result of `solve`: summary lines, schedules and the page."""
 
+import math
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from stratfed.arrays import Floats
 from stratfed.game.equilibrium import Profile, Solution
 from stratfed.game.game import Game
+from stratfed.game.settling import allowed_share
 from stratfed.game.street import Charged
 from stratfed.home.lie import Lie
 from stratfed.protocol.schedules import write_charging_rows
@@ -57,15 +59,18 @@ def write_solution(
         f"At the {name}": shown.outcome.cost,
         "Regret found": shown.regret,
         "Proven bound on regret": shown.regret_bound,
-        "Tolerance": game.training.tolerance,
+        "Reach": game.training.reach,
     }
-    how = "price-threshold lies, then coordinate moves,"
+    if game.scenario.search.max_std_kw:
+        columns["Noise deviation, kW"] = shown.lies.std_kw
+    how = "price-threshold lies, then coordinate and random moves,"
     if game.scenario.cars or game.scenario.clients.lies != ["report"]:
         how = f"small families of lies ({', '.join(game.scenario.clients.lies)}), with noise"
     searched = (
         "Regret is the most a home was found to gain by changing only its own lie. The search "
         f"tried {how} within {game.scenario.noise.bound_kw:g} kW. The true regret lies between "
-        "that and the bound, which comes from the home's cheapest feasible schedule. A "
+        "that and the bound, which comes from the home's cheapest feasible schedule. Its reach "
+        "is what that schedule saves over truth, times its share of the model. A "
         "coalition's members share its mean regret, and honest homes do not search."
     )
     sections = [
@@ -157,20 +162,18 @@ def _verdict_line(game: Game, solution: Solution) -> str:
 
 
 def _regret_line(game: Game, shown: Profile) -> str:
-    """About the home whose regret is largest beside its tolerance."""
-    tolerance = game.training.tolerance.copy()
-    for player in game.players:
-        tolerance[player] = game.training.tolerance_of(player)  # a coalition shares one
-    worst = np.argmax(shown.regret / tolerance)
+    most = DAYS_A_YEAR * float(shown.regret.max())
+    amount = f"{math.ceil(100 * most - 1e-6) / 100:z,.2f} {game.scenario.clients.currency}".strip()
     line = (
-        f"Largest regret found: {shown.regret[worst]:.1e} per day, against a tolerance of "
-        f"{tolerance[worst]:.1e}."
+        f"No home was found to gain more than {amount} a year by changing its own lie. The largest "
+        f"regret is {shown.regret_share:.1%} of a home's reach, and an equilibrium may have "
+        f"{100 * allowed_share(game):.3g}%."
     )
     proven = np.count_nonzero(shown.proven)
     if proven:
         line += (
             f" For {proven} of {len(game.ids)} homes it is proven that the search missed no gain "
-            "above the tolerance."
+            "that counts."
         )
     return line
 
@@ -189,4 +192,7 @@ def _starts_line(solution: Solution) -> str:
             f" Of {len(solution.equilibria)} distinct equilibria, those as cheap as the first have "
             f"realised peaks {span} kW."
         )
+    worst = solution.worst
+    if worst and len(solution.equilibria) > 1:
+        line += f" The worst found for the grid has {worst.outcome.realised_peak_kw:.2f} kW."
     return line

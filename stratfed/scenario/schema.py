@@ -227,7 +227,7 @@ class Search(Table):
     max_std_kw: Amount = 0.0
     """Above 0, homes choose their noise's standard deviation too, up to this."""
     starts: Annotated[Count, Field(le=1000)] | None = None
-    """Starting profiles, truth first. Omitted: 4, or 1 above 64 homes and with `[cars]`."""
+    """Starting profiles, truth first. Omitted: up to 4, or 1 above 64 homes and with `[cars]`."""
     steps: Annotated[Count, Field(le=9)] = 9
     """The most sizes of coordinate move, halving from twice the bound. Checks use all nine."""
     passes: Count = 200

@@ -105,7 +105,7 @@ class Tabulator:
         outcome = Outcome.joined([game.play(self.grid.noise_of(game, part)) for part in parts])
         columns = self.grid.columns_of(rows) | self._columns(game, outcome)
         if self.grid.solves:
-            solution = find_equilibria(game)
+            solution = find_equilibria(game, first_only=True)
             solved = self._columns(game, game.play(solution.shown.lies[None]))
             columns |= {f"solved_{name}": values for name, values in solved.items()}
             columns["converged"] = np.array([bool(solution.equilibria)])
