@@ -1,19 +1,23 @@
-"""The paper's figures, as files and on one page."""
+"""The paper's findings and figures: as files, on one page, and as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from matplotlib import rc_context
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stratfed.arrays import Floats
+from stratfed.report import paper_figures
 from stratfed.report.page import Section, write_page
-from stratfed.report.style import BLUE, ORANGE, panels
-from stratfed.report.sweep_figures import STAR, TRUTH, add_key, draw_noise
 from stratfed.report.wording import setting
+from stratfed.studies.paper.finding import Finding
+from stratfed.studies.paper.lone_home import LoneHome
+from stratfed.studies.paper.lone_home_findings import (
+    day_alone_excess,
+    mean_saving,
+    variance_saving,
+)
+from stratfed.studies.paper.study import Study
 from stratfed.studies.sweep.analysis import SweptGame
 
 OURS = (
@@ -32,105 +36,116 @@ TRUETYPE_FONTS = 42
 
 @dataclass(frozen=True)
 class _Plate:
-    """A figure, with its name in the paper and the game that it shows."""
+    """A figure, with its name in the paper and the games that it shows."""
 
     name: str
     caption: str
-    swept: SweptGame
+    games: list[SweptGame]
     figure: Figure
 
 
-def write_paper(
-    folder: Path, games: dict[str, SweptGame], findings: list[dict[str, Any]]
-) -> list[str]:
+def paper_json(study: Study, findings: list[Finding]) -> dict[str, Any]:
+    """What result.json holds beside the figures' paths."""
+    return {
+        "findings": [asdict(finding) for finding in findings],
+        "homes": [_home_json(home) for home in study.lone_homes],
+        "not_judged": study.not_judged,
+        "bounds": {
+            "paper-3": [asdict(found) for found in study.two_slots.by_bound],
+            "paper-4": [asdict(found) for found in study.many_slots.by_bound],
+        },
+    }
+
+
+def _home_json(home: LoneHome) -> dict[str, Any]:
+    grid = home.means
+    day, night = grid.smallest_best_lie
+    return {
+        "id": home.id,
+        "truthful_cost": grid.truthful_cost,
+        "least_cost": grid.least_cost,
+        "smallest_best_lie_kw": [float(grid.day_kw[day]), float(grid.night_kw[night])],
+        "mean_saving": mean_saving(home),
+        "variance_saving": variance_saving(home),
+        "day_alone_excess": day_alone_excess(home),
+    }
+
+
+def write_paper(folder: Path, study: Study, findings: list[Finding]) -> list[str]:
     """Write the page, and each figure as PNG and PDF. Returns the figures' file names."""
     sections = [Section("Findings", table=_findings_table(findings))]
     file_names = []
-    for plate in _plates(games):
-        game = plate.swept.game
-        where = setting(game.scenario, len(game.ids), len(game.calendar.dates))
-        sections.append(Section(f"Figure {plate.name}: {plate.caption}", [where], plate.figure))
+    for plate in _plates(study):
+        settings = [_setting(swept) for swept in plate.games]
+        sections.append(Section(f"Figure {plate.name}: {plate.caption}", settings, plate.figure))
         for suffix in "png", "pdf":
             file_name = f"figure-{plate.name}.{suffix}"
             with rc_context({"pdf.fonttype": TRUETYPE_FONTS}):
                 plate.figure.savefig(folder / file_name, dpi=PRINT_DPI)
             file_names.append(file_name)
+    reasons = [f"Home {home} is not judged: {why}" for home, why in study.not_judged.items()]
+    sections.append(Section("Each home alone", reasons, table=_homes_table(study.lone_homes)))
     write_page(folder / "report.html", "The paper's findings", [OURS, SOURCE], sections)
     return file_names
 
 
-def _findings_table(findings: list[dict[str, Any]]) -> list[list[str]]:
-    table = [["Finding", "Holds", "Numbers"]]
+def _setting(swept: SweptGame) -> str:
+    game = swept.game
+    return setting(game.scenario, len(game.ids), len(game.calendar.dates))
+
+
+def _findings_table(findings: list[Finding]) -> list[list[str]]:
+    table = [["Finding", "Verdict", "Numbers"]]
     for finding in findings:
-        holds = "yes" if finding["holds"] else "no"
-        table.append([finding["claim"], holds, " ".join(finding["evidence"])])
+        table.append([finding.claim, finding.verdict, " ".join(finding.evidence)])
     return table
 
 
-def _plates(games: dict[str, SweptGame]) -> list[_Plate]:
-    alone = games["paper-2"]
-    variance = games["paper-variance"]
+def _homes_table(homes: list[LoneHome]) -> list[list[str]]:
+    header = ["Home", "Truthful cost", "Least cost", "Variance saves", "Day mean alone: excess"]
+    table = [header]
+    for home in homes:
+        table.append(
+            [
+                home.id,
+                f"{home.means.truthful_cost:.2f}",
+                f"{home.means.least_cost:.2f}",
+                f"{variance_saving(home):.1%}",
+                f"{day_alone_excess(home):.1%}",
+            ]
+        )
+    return table
+
+
+def _plates(study: Study) -> list[_Plate]:
+    home = study.lone_homes[0]
+    alone = study.games["paper-2"]
+    two_slots = study.games["paper-3"]
+    many_slots = study.games["paper-4"]
     return [
-        _Plate("2a", "one home's cost over its noise mean", alone, _heat_map(alone, player=0)),
-        _Plate("2b", "the home's cost against the centre's", alone, _cost_pairs(alone)),
-        *_two_homes("3", games["paper-3"], "2 slots"),
-        *_two_homes("4", games["paper-4"], "48 slots, along the paper's heuristic"),
-        _Plate("variance", "what the paper leaves out", variance, _variance(variance)),
+        _Plate("2a", "one home's cost over its noise mean", [alone], paper_figures.means(home)),
+        _Plate("2b", "the home's cost against the centre's", [alone], paper_figures.peaks(home)),
+        *_two_homes("3", two_slots, "2 slots"),
+        *_two_homes("4", many_slots, "48 slots, along the paper's heuristic"),
+        _Plate(
+            "variance",
+            "one home's cost over its noise's deviation, at fixed means",
+            [study.games["paper-variance"]],
+            paper_figures.variance(home),
+        ),
+        _Plate(
+            "bounds",
+            "what the equilibria of figures 3 and 4 save, against the bound on lies",
+            [two_slots, many_slots],
+            paper_figures.bounds(study.two_slots, study.many_slots),
+        ),
     ]
 
 
 def _two_homes(name: str, swept: SweptGame, slots: str) -> list[_Plate]:
-    first = _heat_map(swept, player=0)
-    second = _heat_map(swept, player=1)
+    first = paper_figures.equilibria(swept, player=0)
+    second = paper_figures.equilibria(swept, player=1)
     return [
-        _Plate(f"{name}a", f"the first of two homes at {slots}", swept, first),
-        _Plate(f"{name}b", f"the second of two homes at {slots}", swept, second),
+        _Plate(f"{name}a", f"the first of two homes at {slots}", [swept], first),
+        _Plate(f"{name}b", f"the second of two homes at {slots}", [swept], second),
     ]
-
-
-def _heat_map(swept: SweptGame, player: int) -> Figure:
-    figure, (panel,) = panels(size=(5.6, 4.6))
-    draw_noise(panel, swept, f"cost_{swept.player_ids[player]}")
-    add_key(figure, panel)
-    return figure
-
-
-def _cost_pairs(swept: SweptGame) -> Figure:
-    figure, (believed, realised) = panels(2, size=(8, 3.9), sharex=True)
-    truthful = swept.game.truthful
-    _draw_peak_against_cost(believed, swept, "believed_peak_kw", truthful.believed_peak_kw)
-    believed.set_ylabel("Believed peak (kW)")
-    _draw_peak_against_cost(realised, swept, "realised_peak_kw", truthful.realised_peak_kw)
-    realised.set_ylabel("Realised peak (kW)")
-    add_key(figure, believed)
-    return figure
-
-
-def _draw_peak_against_cost(
-    panel: Axes, swept: SweptGame, column: str, truthful_kw: Floats
-) -> None:
-    costs = swept.column("mean_cost").ravel()
-    peaks_kw = swept.column(column).ravel()
-    best_lies = np.flatnonzero(swept.stable)
-    mildest = best_lies[swept.column("realised_peak_kw").flat[best_lies].argmin()]
-    panel.plot(costs, peaks_kw, ".", ms=2, color=BLUE, label="A noise mean", rasterized=True)
-    panel.plot(swept.game.truthful.cost[0], truthful_kw, ls="", **TRUTH)
-    panel.plot(
-        costs[mildest], peaks_kw[mildest], ls="", label="The home's mildest best lie", **STAR
-    )
-    panel.set_xlabel("Home's cost per day")
-
-
-def _variance(swept: SweptGame) -> Figure:
-    figure, (panel,) = panels(size=(5.6, 3.9))
-    costs = swept.column("mean_cost")
-    deviation, *means = swept.axes
-    nearest_zero = [np.abs(axis.column).argmin() for axis in means]
-    at_zero_mean = costs[:, *nearest_zero]
-    at_best_mean = costs.reshape(len(deviation.column), -1).min(axis=1)
-    panel.plot(deviation.column, at_zero_mean, marker="o", color=BLUE, label="Zero mean")
-    panel.plot(deviation.column, at_best_mean, marker="s", color=ORANGE, label="The best mean")
-    panel.set(xlabel="Noise standard deviation (kW)", ylabel="Home's cost per day")
-    panel.set_ylim(bottom=min(0, costs.min()))
-    add_key(figure, panel)
-    return figure

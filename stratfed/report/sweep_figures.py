@@ -7,7 +7,7 @@ import pyarrow as pa
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from stratfed.arrays import Ints
+from stratfed.arrays import Floats, Ints
 from stratfed.meters.slots import slot_names
 from stratfed.report.style import BLUE, LONGEST_TICK, ORANGE, panels, plain
 from stratfed.studies.sweep.analysis import SweptGame
@@ -51,11 +51,11 @@ def noise_figure(swept: SweptGame) -> Figure:
     return figure
 
 
-def add_key(figure: Figure, panel: Axes) -> None:
+def add_key(figure: Figure, panel: Axes, columns: int = 3) -> None:
     """Put one panel's labels, if it has any, in a key above the figure."""
     handles, labels = panel.get_legend_handles_labels()
     if handles:
-        figure.legend(handles, labels, loc="outside upper center", ncols=3, frameon=False)
+        figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
 
 
 class _Slice:
@@ -67,7 +67,9 @@ class _Slice:
         labels: For each, its label.
         stars: The index of each region's cheapest equilibrium, cheapest first.
         stars_kw: For each shown axis, the stars' values on it.
-        has_truth: Whether zero on the shown axes is in view, and is free of the scenario's noise.
+        truth_kw: For each shown axis, where truth lies on it. None if truth is not in the slice.
+
+    An axis of per-home lists has no kW of its own, so its values are drawn at 0, 1, 2 and so on.
     """
 
     def __init__(self, swept: SweptGame) -> None:
@@ -87,12 +89,25 @@ class _Slice:
             places = _drawn_places(axis)
             self._cut[number] = slice(None)
             self._places.append(places)
-            self.ticks_kw.append(axis.column[places])
-            self.stars_kw.append(axis.column[star_places[number]])
-            self.labels.append(_noise_label(swept, axis))
+            self.ticks_kw.append(_positions(axis)[places])
+            self.stars_kw.append(_positions(axis)[star_places[number]])
+            self.labels.append(noise_label(swept, axis))
 
-        spans_zero = all(ticks.min() <= 0 <= ticks.max() for ticks in self.ticks_kw)
-        self.has_truth = spans_zero and not swept.game.scenario_noise.any()
+        self.truth_kw = self._find_truth(swept)
+
+    def _find_truth(self, swept: SweptGame) -> list[float] | None:
+        if swept.game.scenario_noise.any():
+            return None
+        truth_kw = []
+        for number, axis in enumerate(swept.axes):
+            if number in self.shown:
+                zero = _position_of_zero(axis)
+                if zero is None:
+                    return None
+                truth_kw.append(zero)
+            elif np.any(axis.values[self._cut[number]]):  # a hidden axis is held away from zero
+                return None
+        return truth_kw
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """From one dimension per noise axis to one per shown axis, at its ticks."""
@@ -107,9 +122,24 @@ def _longest_axes(shape: tuple[int, ...]) -> list[int]:
     return sorted(varying) or [0]
 
 
+def _positions(axis: Axis) -> np.ndarray:
+    """(values,): where each is drawn."""
+    return axis.column if axis.is_numeric else np.arange(len(axis.column))
+
+
+def _position_of_zero(axis: Axis) -> float | None:
+    """Where an axis adds no noise to any home, if that is in view."""
+    if axis.is_numeric:
+        return 0.0 if axis.column.min() <= 0 <= axis.column.max() else None
+    for place, value in enumerate(axis.values):
+        if not np.any(value):
+            return place
+    return None
+
+
 def _drawn_places(axis: Axis) -> Ints:
     """The places of at most MOST_PIXELS of an axis's values, evenly spread and ascending."""
-    ascending = np.argsort(axis.column)
+    ascending = np.argsort(_positions(axis))
     ranks = np.linspace(0, len(ascending) - 1, MOST_PIXELS).round().astype(int)
     return ascending[np.unique(ranks)]
 
@@ -121,6 +151,16 @@ def draw_noise(panel: Axes, swept: SweptGame, column: str) -> None:
         _draw_line(panel, swept, view, column)
     else:
         _draw_heat_map(panel, swept, view, column)
+    for side, number in zip((panel.xaxis, panel.yaxis), view.shown, strict=False):
+        axis = swept.axes[number]
+        if not axis.is_numeric:
+            side.set_ticks(_positions(axis), [plain(text, LONGEST_TICK) for text in axis.column])
+
+
+def draw_colours(panel: Axes, x: Floats, y: Floats, values: Floats, label: str) -> None:
+    """A heat map of `values`, of shape (x, y), with a colour bar that carries the label."""
+    mesh = panel.pcolormesh(x, y, values.T, cmap="viridis", rasterized=True)  # it takes (y, x)
+    panel.figure.colorbar(mesh, ax=panel, label=label)
 
 
 def _draw_line(panel: Axes, swept: SweptGame, view: _Slice, column: str) -> None:
@@ -130,8 +170,9 @@ def _draw_line(panel: Axes, swept: SweptGame, view: _Slice, column: str) -> None
     values = view.of(swept.column(column))
     panel.plot(ticks_kw, values, color=BLUE)
     panel.set(xlabel=label, ylabel=quantity(column))
-    if view.has_truth:
-        _mark_truth(panel, height=float(np.interp(0, ticks_kw, values)))
+    if view.truth_kw is not None:
+        (truth_kw,) = view.truth_kw
+        _mark_truth(panel, truth_kw, float(np.interp(truth_kw, ticks_kw, values)))
     if len(view.stars):
         _mark_stars(panel, stars_kw, swept.column(column).flat[view.stars])
 
@@ -139,14 +180,12 @@ def _draw_line(panel: Axes, swept: SweptGame, view: _Slice, column: str) -> None
 def _draw_heat_map(panel: Axes, swept: SweptGame, view: _Slice, column: str) -> None:
     x_kw, y_kw = view.ticks_kw
     x_label, y_label = view.labels
-    values = view.of(swept.column(column)).T  # Matplotlib takes (y, x)
-    mesh = panel.pcolormesh(x_kw, y_kw, values, cmap="viridis", rasterized=True)
-    panel.figure.colorbar(mesh, ax=panel, label=quantity(column))
+    draw_colours(panel, x_kw, y_kw, view.of(swept.column(column)), quantity(column))
     panel.set(xlabel=x_label, ylabel=y_label)
     if len(view.stars):
         _hatch_equilibria(panel, x_kw, y_kw, view.of(swept.stable).T)
-    if view.has_truth:
-        _mark_truth(panel, height=0)
+    if view.truth_kw is not None:
+        _mark_truth(panel, *view.truth_kw)
     if len(view.stars):
         _mark_stars(panel, *view.stars_kw)
 
@@ -159,8 +198,8 @@ def _hatch_equilibria(panel: Axes, x_kw: np.ndarray, y_kw: np.ndarray, stable: n
     panel.fill([], [], fc=LOW_COST_COLOUR, ec="white", hatch=HATCH, label="Equilibria")
 
 
-def _mark_truth(panel: Axes, height: float) -> None:
-    panel.plot(0, height, ls="", clip_on=False, **TRUTH)
+def _mark_truth(panel: Axes, x: float, y: float) -> None:
+    panel.plot(x, y, ls="", clip_on=False, **TRUTH)
 
 
 def _mark_stars(panel: Axes, x: np.ndarray, y: np.ndarray) -> None:
@@ -201,7 +240,8 @@ def scenario_figure(grid: Grid, table: pa.Table, axis: Axis) -> Figure:
     return figure
 
 
-def _noise_label(swept: SweptGame, axis: Axis) -> str:
+def noise_label(swept: SweptGame, axis: Axis) -> str:
+    """What a noise axis moves, with its unit."""
     spec = axis.spec
     if spec.key == VARIANCE:
         what = "noise deviation"
