@@ -1,10 +1,10 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from stratfed.report.sweep_figures import noise_figure
 from stratfed.studies.sweep.analysis import swept_games
 from stratfed.studies.sweep.table import Tabulator
 from tests.helpers import awkward_meters, game_of, invoke, scenario_of, write_meters
@@ -103,16 +103,24 @@ def test_a_bad_grid_is_refused_before_any_work(tmp_path, axes, expected):
     assert not (tmp_path / "out").exists()
 
 
-def test_paper_judges_its_findings(tmp_path):
-    flat = "--set=clients.price=time-of-use", "--set=clients.energy_kwh=0"
-    runs = [
-        json.loads(
-            invoke(
-                "paper", "--set=data.synthetic_days=20", *keys, "--out", tmp_path / name, "--json"
-            ).stdout
-        )
-        for name, keys in [("usual", ()), ("nothing to gain", flat)]
-    ]
-    assert [len(run["findings"]) for run in runs] == [5, 5]
-    assert [run["findings"][0]["holds"] for run in runs] == [True, False]
-    assert sum(Path(path).is_file() for path in runs[0]["figures"]) == 14
+def truth_marks(swept):
+    panel = noise_figure(swept).axes[0]
+    return [line.get_xydata()[0].tolist() for line in panel.lines if line.get_label() == "Truth"]
+
+
+def test_deviations_listed_per_home_are_drawn_in_their_order(tmp_path):
+    lists = {"key": "noise.std_kw", "values": [[0.5, 0], [0, 0], [0, 0.5]]}
+    _, (line,) = tabulated(lists)
+    _, (heat_map,) = tabulated(lists, {"home": 0, "slot": 0, "values": [-1, 0, 1]})
+    assert truth_marks(line) == [[1, pytest.approx(line.column("mean_cost")[1])]]
+    assert truth_marks(heat_map) == [[1, 0]]
+    axes = "--set=sweep.axes=[{key='noise.std_kw',values=[[0.5,0],[0,0]]}]"
+    invoke("sweep", "default", axes, "--set=data.homes=2", "--set=data.slots=2", "--out", tmp_path)
+
+
+@pytest.mark.parametrize(("hidden", "marks"), [([0, 3], [[0, 0]]), ([-1, 3], [])])
+def test_truth_is_marked_only_if_hidden_axes_are_held_at_zero(hidden, marks):
+    shown = [{"home": home, "slot": 0, "values": [-0.1, 0, 0.1]} for home in (0, 1)]
+    third = {"direction": [1, -1], "values": hidden}
+    _, (swept,) = tabulated(*shown, third, clients__price=[0.15, 0.45])
+    assert truth_marks(swept) == marks

@@ -16,6 +16,8 @@ from stratfed.studies.paper.two_homes import TwoHomes
 from stratfed.studies.sweep.analysis import SweptGame
 
 HEAT_MAP_INCHES = 5.6, 4.6
+TICK_INTERVALS = 5
+"""With more, the labels under a heat map touch."""
 FEW_EQUILIBRIA = 10
 """Up to this many get large dots. More get dots the size of a profile, which hide no others."""
 BEST_LIE: dict[str, Any] = STAR | {"label": "Smallest best lie"}
@@ -71,12 +73,13 @@ def equilibria(swept: SweptGame, player: int) -> Figure:
     column = f"cost_{swept.player_ids[player]}"
     draw_colours(panel, first.column, second.column, swept.column(column), quantity(column))
     panel.set(xlabel=noise_label(swept, first), ylabel=noise_label(swept, second))
+    panel.locator_params(nbins=TICK_INTERVALS)
 
     first_places, second_places = np.nonzero(swept.stable)
     count = len(first_places)
     dots = {
         "marker": "o",
-        "ms": 5 if count <= FEW_EQUILIBRIA else 3,
+        "ms": 6 if count <= FEW_EQUILIBRIA else 3,
         "mfc": ORANGE,
         "mec": "white",
         "mew": 0.4,

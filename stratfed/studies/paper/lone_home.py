@@ -65,6 +65,12 @@ class MeanGrid:
         _, zero_night = self.truth
         return self.cost[:, zero_night]
 
+    @property
+    def cost_by_night_mean(self) -> Floats:
+        """(night means,): the cost while the day component stays at zero."""
+        zero_day, _ = self.truth
+        return self.cost[zero_day, :]
+
 
 @dataclass(frozen=True)
 class VarianceGrid:
@@ -74,11 +80,13 @@ class VarianceGrid:
         deviation_kw: (deviations,): ascending from zero.
         day_kw: (means,): the fixed day means. The night mean is zero.
         cost: (deviations, means).
+        draws: How many random draws of the noise each cost averages.
     """
 
     deviation_kw: Floats
     day_kw: Floats
     cost: Floats
+    draws: int
 
     @property
     def gain(self) -> Floats:
@@ -108,7 +116,12 @@ def lone_home(over_means: SweptGame, over_variance: SweptGame) -> LoneHome:
         tolerance=float(over_means.tolerance[0]),
     )
     deviation, fixed_day = over_variance.axes
-    variance = VarianceGrid(deviation.column, fixed_day.column, over_variance.column("mean_cost"))
+    variance = VarianceGrid(
+        deviation_kw=deviation.column,
+        day_kw=fixed_day.column,
+        cost=over_variance.column("mean_cost"),
+        draws=over_variance.game.scenario.noise.draws,
+    )
     return LoneHome(over_means.game.ids[0], means, variance)
 
 

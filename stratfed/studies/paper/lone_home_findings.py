@@ -19,7 +19,7 @@ CLOSE = 0.05
 NOTICEABLE = 0.001
 """Of the truthful value: a smaller change does not count as one."""
 HOMES_TOLD = 2
-"""Sentences give the numbers of the homes in the figures. result.json has every home's."""
+"""Sentences give the numbers of the homes in the figures. The others are summed up."""
 HOMES_NAMED = 8
 """More ids would swamp a sentence."""
 MOST_NEGATIVE = 0, 0
@@ -80,10 +80,14 @@ def variance_saves_little(homes: list[LoneHome]) -> Finding:
             numbers = "variance saves nothing."
         needs_largest_deviation = gain[:-1].max() < gain.max() - home.means.tolerance
         cases.append(_Case(home.id, saving < LITTLE, bool(needs_largest_deviation), numbers))
+    draws = homes[0].variance.draws
     return _over_homes(
         f"At a fixed mean, variance saves little (under {LITTLE:.0%} of the truthful cost).",
         cases,
-        overall=[f"Variance saves {_spread([variance_saving(home) for home in homes])}."],
+        overall=[
+            f"Variance saves {_spread([variance_saving(home) for home in homes])}.",
+            f"Each cost averages {draws:,} random draws, so small savings may be chance.",
+        ],
         edge="a larger deviation may save more",
     )
 
@@ -139,14 +143,19 @@ def first_component_is_enough(homes: list[LoneHome]) -> Finding:
                 on_edge=line_on_edge or is_least_only_on_edge(grid.cost, grid.tolerance),
                 numbers=(
                     f"the day mean alone reaches {grid.cost_by_day_mean.min():.2f}, which is "
-                    f"{excess:.1%} above {grid.least_cost:.2f}."
+                    f"{excess:.1%} above {grid.least_cost:.2f}. The night mean alone reaches "
+                    f"{grid.cost_by_night_mean.min():.2f}."
                 ),
             )
         )
+    night_is_close = [_night_alone_excess(home) <= CLOSE for home in homes]
     return _over_homes(
         f"The mean's first component alone comes close to the least cost (within {CLOSE:.0%}).",
         cases,
-        overall=[f"The excess is {_spread([day_alone_excess(home) for home in homes])}."],
+        overall=[
+            f"The excess is {_spread([day_alone_excess(home) for home in homes])}.",
+            f"The night mean alone comes close for {sum(night_is_close)} of {len(homes)} homes.",
+        ],
         edge="a larger mean may change the excess",
     )
 
@@ -166,6 +175,11 @@ def day_alone_excess(home: LoneHome) -> float:
     """How far the best day mean stays above the least cost, as a share of that cost."""
     grid = home.means
     return share_of(grid.cost_by_day_mean.min() - grid.least_cost, grid.least_cost)
+
+
+def _night_alone_excess(home: LoneHome) -> float:
+    grid = home.means
+    return share_of(grid.cost_by_night_mean.min() - grid.least_cost, grid.least_cost)
 
 
 def lowers_both(grid: MeanGrid, peaks_kw: Floats) -> Flags:
@@ -209,8 +223,7 @@ def _over_homes(claim: str, cases: list[_Case], overall: list[str], edge: str) -
     on_edge = [case.home for case in cases if case.on_edge]
 
     evidence = [f"Home {case.home}: {case.numbers}" for case in cases[:HOMES_TOLD]]
-    if len(cases) > HOMES_TOLD:
-        evidence += overall
+    evidence += overall
     if on_edge:
         evidence.append(f"This rests on the grid's edge for {_named(on_edge)}: {edge}.")
     if holds_for:
