@@ -11,7 +11,7 @@ from stratfed.report import paper_figures
 from stratfed.studies.paper import lone_home_findings as alone
 from stratfed.studies.paper.findings import findings
 from stratfed.studies.paper.lone_home import LoneHome, MeanGrid, VarianceGrid
-from stratfed.studies.paper.study import HOMES, play_paper
+from stratfed.studies.paper.study import play_paper
 from stratfed.studies.paper.two_home_findings import far_cheaper, smaller_gain
 from stratfed.studies.paper.two_homes import Equilibria, TwoHomes
 from tests.helpers import awkward_meters, invoke, write_meters
@@ -162,14 +162,13 @@ def test_what_the_command_refuses(tmp_path, setting, expected):
     assert expected in invoke("paper", "--set", setting, "--out", tmp_path, status=2).stderr
 
 
-def play(homes, keys):
-    scenarios = {name: load_scenario(name, keys) for name in HOMES}
-    return play_paper(scenarios, homes, progress=lambda text: None)
+def play(keys):
+    return play_paper(lambda name: load_scenario(name, keys), progress=lambda text: None)
 
 
 def test_named_homes_with_nothing_to_gain():
     homes = ["synthetic-3", "synthetic-1"]
-    study = play(homes, {"data.synthetic_days": 10, "clients.energy_kwh": 0})
+    study = play({"data.homes": homes, "data.synthetic_days": 10, "clients.energy_kwh": 0})
     assert [one.id for one in study.lone_homes] == study.games["paper-4"].game.ids == homes
     assert [finding.holds for finding in findings(study)] == [
         False,
@@ -182,7 +181,7 @@ def test_named_homes_with_nothing_to_gain():
 
 
 def test_the_ausgrid_homes(real_data):
-    study = play(None, {"data.path": real_data / "ausgrid" / "two-homes-2011-2012.csv"})
+    study = play({"data.path": real_data / "ausgrid" / "two-homes-2011-2012.csv"})
     holds_for = [finding.holds_for for finding in findings(study)]
     assert holds_for == [["12"], ["1"], ["1", "12"], [1, 2], [0.25, 0.5, 1, 2, 3], ["1"]]
     savings = {found.bound_kw: found.least_saving for found in study.many_slots.by_bound}

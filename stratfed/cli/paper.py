@@ -9,15 +9,13 @@ from stratfed.report.paper import OURS, paper_json, write_paper
 from stratfed.scenario import Scenario
 from stratfed.scenario.loading import to_toml
 from stratfed.studies.paper.findings import findings
-from stratfed.studies.paper.study import HOMES, play_paper
+from stratfed.studies.paper.study import play_paper
 
 
 def paper(scenario_of: Callable[[str], Scenario], out: Path | None, terminal: Terminal) -> None:
     """Sweep the paper's scenarios, as `scenario_of` loads them, and write the figures to `out`."""
     with ResultFolder(out, "paper") as folder:
-        scenarios = {name: scenario_of(name) for name in HOMES}
-        users_homes = scenario_of("default").data.homes  # the default scenario names none itself
-        study = play_paper(scenarios, users_homes, terminal.progress)
+        study = play_paper(scenario_of, terminal.progress)
         terminal.left_out(study.meters)
         for home, reason in study.not_judged.items():
             terminal.say(f"Home {home} is not judged: {reason}")

@@ -41,22 +41,22 @@ class Study:
     many_slots: TwoHomes
 
 
-def play_paper(
-    scenarios: dict[str, Scenario], homes: int | list[str] | None, progress: Callable[[str], None]
-) -> Study:
-    """Sweep the scenarios named in HOMES, on the `homes` that the key `data.homes` would choose."""
-    for name, scenario in scenarios.items():
-        if scenario.sweep.axes != load_scenario(name).sweep.axes:
-            raise InputError("The paper's axes are fixed. Use `stratfed sweep` to change them.")
-    meters = _read(changed(scenarios["paper-4"], {"data.homes": homes}))
+def play_paper(scenario_of: Callable[[str], Scenario], progress: Callable[[str], None]) -> Study:
+    """Sweep the scenarios named in HOMES. `scenario_of` loads one with the user's settings."""
+    users_homes = scenario_of("default").data.homes  # the default scenario names none itself
+    meters = _read(changed(scenario_of("paper-4"), {"data.homes": users_homes}))
     if len(meters) < max(HOMES.values()):
         raise InputError(
             "The paper's figures need two homes. Give more in the data, or in data.homes."
         )
 
+    scenarios = {}
     games = {}
     for name, count in HOMES.items():
         progress(f"Sweeping {name}")
+        scenarios[name] = scenario_of(name)
+        if scenarios[name].sweep.axes != load_scenario(name).sweep.axes:
+            raise InputError("The paper's axes are fixed. Use `stratfed sweep` to change them.")
         games[name] = _sweep(scenarios[name], meters[:count])
 
     lone_homes = [lone_home(games["paper-2"], games["paper-variance"])]
