@@ -85,6 +85,12 @@ def _read(scenario: Scenario) -> list[Meter]:
 
 
 def _sweep(scenario: Scenario, meters: list[Meter]) -> SweptGame:
+    for meter in meters:
+        if len(meter.dates) == 0:
+            raise InputError(
+                f"home {meter.id!r} has no usable day. See why with `stratfed inspect`, or list "
+                "the other homes in data.homes."
+            )
     scenario = changed(scenario, {"data.homes": [meter.id for meter in meters]})
     slots = scenario.data.slots
     in_slots = [replace(meter, load_kw=to_slots(meter.load_kw, slots)) for meter in meters]
