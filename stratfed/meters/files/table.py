@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stratfed.arrays import Ints
+from stratfed.meters.files.questions import Choice, MissingKeysError, Question, Questions
 from stratfed.scenario import InputError
 
 SAMPLE_FIRST_ROWS = 8
@@ -48,6 +49,14 @@ class Table:
     """A row's line in the file. It may be slow, as only errors need it."""
     preamble: str = field(default="", repr=False)
     """The lines above the header."""
+    questions: Questions | None = field(default=None, repr=False)
+    """Where `ask` notes what the table leaves open."""
+
+    def ask(self, key: str, why: str, choices: Sequence[Choice]) -> Choice:
+        """Ask the user for a key, and go on with its first choice. With no `questions`, raise."""
+        if self.questions is None:
+            raise MissingKeysError(self.source, [Question(key, why, choices)])
+        return self.questions.ask(key, why, choices)
 
     @property
     def file(self) -> PurePath:
