@@ -36,6 +36,11 @@ NIGHTLY_KEYS = "window", "energy_kwh"
 LieKind = Literal["report", "label", "need", "window", "timer"]
 
 
+Column = str | Count
+"""A name, or a place counted from 1."""
+ColumnsToAdd = Column | Annotated[list[Column], Field(min_length=1)]
+
+
 def _true_is_half(value: object) -> object:
     return 0.5 if value is True else value
 
@@ -45,12 +50,22 @@ class Columns(Table):
 
     home: str | None = None
     """The column of ids. Without one, a file is one home, named after it."""
-    time: str | None = None
-    """The column of timestamps or dates."""
-    value: str | None = None
-    """The column of readings, in a table with one row per reading."""
+    homes: bool | Annotated[list[str], Field(min_length=1)] = False
+    """For a table with a column for each home: true, or the names of those columns."""
+    time: str | Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    """The column of timestamps or dates; or those of the date and the time of day, as a list."""
+    value: ColumnsToAdd | None = None
+    """The column of consumption, in a table with one row per reading; or several, to be added."""
+    solar: ColumnsToAdd | None = None
+    """The same for solar generation or export."""
+    controlled: ColumnsToAdd | None = None
+    """The same for controlled load."""
     channel: str | None = None
     """The column that tells consumption, controlled load and solar apart."""
+    running_totals: bool | None = None
+    """Whether readings are a meter's running totals. Omitted: they are if they only rise."""
+    header_line: Annotated[Count, Field(le=100)] | None = None
+    """The line that names the columns, counted from 1."""
 
 
 class Data(Times):
@@ -63,7 +78,7 @@ class Data(Times):
     slots: Annotated[Count, Field(le=1440)] = 48
     """Slots in a day. Two slots are day (06:00-18:00) and night."""
     unit: Literal["kWh", "Wh", "kW", "W"] | None = None
-    """The readings' unit, where the file does not say and it is not kWh per interval."""
+    """The readings' unit, where the file does not say."""
     columns: Columns = Columns()
     controlled_load: bool = False
     """Add controlled load, such as off-peak hot water, to consumption."""

@@ -39,8 +39,10 @@ class PriceFile(Times):
     """A table of prices by timestamp. Days without all their prices are left out."""
     column: str | None = None
     """The column of prices."""
-    time_column: str | None = None
-    """The column of timestamps."""
+    time_column: str | Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    """The column of timestamps; or those of the date and the time of day, as a list."""
+    series: str | Annotated[list[str], Field(min_length=1)] | None = None
+    """In a file with several prices for each time: the region or component, as its rows name it."""
     unit: Literal["per kWh", "cents per kWh", "per MWh"] | None = None
     """Where the header does not say. Pence count as cents."""
 

@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from stratfed.arrays import Ints
 from stratfed.meters.files import names
-from stratfed.meters.files.table import Distinct, Table
+from stratfed.meters.files.readings import MISSING, filled_sample
+from stratfed.meters.files.table import Distinct, Table, plain_name
 from stratfed.scenario import InputError
 from stratfed.scenario.schema import MAX_HOMES, Data
 
@@ -38,11 +40,19 @@ class Group:
         return re.sub(r"\D", "", self.channel)
 
 
-def groups(table: Table, data: Data) -> Iterator[Group]:
+class Labels(NamedTuple):
+    """The columns that say whose each row is, of which channel, and in which unit; or None."""
+
+    home: int | None
+    channel: int | None
+    unit: int | None
+
+
+def groups(table: Table, labels: Labels) -> Iterator[Group]:
     """A group for each home, channel and unit, except those that are not electric energy."""
-    homes = _homes(table, data)
-    channels = _channels(table, data)
-    unit_column = table.find_column(names.UNIT)
+    homes = _homes(table, labels.home)
+    channels = table.distinct_or(labels.channel, "")
+    unit_column = labels.unit
     units = table.distinct_or(unit_column, "")
     if len(channels.texts) > MAX_CHANNELS or len(units.texts) > MAX_UNITS:
         raise table.header_error("it has too many different channels or units.")
@@ -60,7 +70,7 @@ def groups(table: Table, data: Data) -> Iterator[Group]:
         if names.UNUSED in (names.kind_in(unit_text), names.kind_in(channel)):
             continue
         unit = names.unit_in(unit_text)
-        if unit_column is not None and unit_text and not unit:
+        if unit_column is not None and unit_text.lower() not in MISSING and not unit:
             row = units.first_row_of(unit_code)
             raise table.cell_error(row, unit_column, "not kWh, Wh, kW or W.")
         yield Group(homes.texts[home_code], channel, unit or names.unit_in(channel), rows)
@@ -77,9 +87,8 @@ def check_homes(count: int, source: object) -> None:
         raise InputError(f"{source} holds {count:,} homes; the limit is {MAX_HOMES:,}. Split it.")
 
 
-def _homes(table: Table, data: Data) -> Distinct:
+def _homes(table: Table, column: int | None) -> Distinct:
     """Each row's home. Without a column of ids, the table is one home named after its file."""
-    column = id_column(table, data)
     homes = table.distinct_or(column, table.file.stem)
     if column is not None and "" in homes.texts:
         row = homes.first_row_of(homes.texts.index(""))
@@ -88,27 +97,48 @@ def _homes(table: Table, data: Data) -> Distinct:
     return homes
 
 
-def _channels(table: Table, data: Data) -> Distinct:
-    """Each row's channel; the empty text if no column tells channels apart."""
-    no_channels = table.distinct_or(None, "")
+def channel_column(table: Table, data: Data) -> int | None:
+    """The column that tells channels apart: by its name or, failing that, by what it holds."""
     column = table.column_for(data.columns.channel, "data.columns.channel", names.CHANNEL)
     has_channel_name = column is not None
     if column is None:
         column = table.find_column(names.WEAK_CHANNEL)
-    if column is None:
-        return no_channels
+    if column is not None:
+        channels = table.distinct(column)
+        kinds = [names.kind_in(text) for text in channels.texts[: MAX_CHANNELS + 1]]
+        # One unknown text on every row tells nothing apart, unless the scenario points to it.
+        matters = len(kinds) > 1 or bool(data.columns.channel)
+        if not all(kinds) and (has_channel_name or any(kinds)) and matters:
+            problem = "unknown channel. Use consumption (GC), controlled load (CL) or solar (GG)."
+            raise table.cell_error(channels.first_row_of(kinds.index(None)), column, problem)
+        if all(kinds):
+            return column
+    others = set(range(len(table.header))) - {id_column(table, data)}
+    return next((other for other in sorted(others) if _holds_channels(table, other)), None)
 
-    channels = table.distinct(column)
-    kinds = [names.kind_in(text) for text in channels.texts[: MAX_CHANNELS + 1]]
-    if all(kinds):
-        return channels
-    holds_channels = has_channel_name or any(kinds)
-    # One unknown text on every row tells nothing apart, unless the scenario points to it.
-    matters = len(channels.texts) > 1 or bool(data.columns.channel)
-    if holds_channels and matters:
-        problem = "unknown channel. Use consumption (GC), controlled load (CL) or solar (GG)."
-        raise table.cell_error(channels.first_row_of(kinds.index(None)), column, problem)
-    return no_channels
+
+def _holds_channels(table: Table, column: int) -> bool:
+    texts = set(table.sample(column))
+    if not all(names.kind_in(text) for text in texts):
+        return False
+    return all(names.kind_in(text) for text in table.distinct(column).texts[: MAX_CHANNELS + 1])
+
+
+def unit_column(table: Table, beside: int = 0) -> int | None:
+    """The column of units. Of several, the first after the column `beside`."""
+    found = [
+        column
+        for column, name in enumerate(table.header)
+        if plain_name(name) in names.UNIT or _holds_units(table, column)
+    ]
+    return next((column for column in found if column > beside), found[-1] if found else None)
+
+
+def _holds_units(table: Table, column: int) -> bool:
+    texts = filled_sample(table, column)
+    return bool(texts) and all(
+        names.is_only(text, "|".join(names.UNITS.values())) for text in texts
+    )
 
 
 def _rows_by_key(keys: Ints, key_count: int) -> dict[int, Ints | slice]:

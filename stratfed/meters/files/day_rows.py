@@ -9,12 +9,20 @@ import pyarrow as pa
 
 from stratfed.arrays import Dates, Floats
 from stratfed.meters.files import names
-from stratfed.meters.files.columns import Group, groups
+from stratfed.meters.files.columns import (
+    Group,
+    Labels,
+    channel_column,
+    groups,
+    id_column,
+    unit_column,
+)
 from stratfed.meters.files.dates import dates_of, looks_dated
 from stratfed.meters.files.days import Part, is_wanted
+from stratfed.meters.files.questions import Questions
 from stratfed.meters.files.readings import read_numbers
-from stratfed.meters.files.table import Table, in_threads
-from stratfed.meters.files.units import SMALL_UNITS, in_kw, unit_of
+from stratfed.meters.files.table import Table, in_threads, plain_name
+from stratfed.meters.files.units import SMALL_UNITS, in_kw, unit_of, unit_or_asked
 from stratfed.meters.slots import MINUTES, clock_time
 from stratfed.scenario.schema import Data
 
@@ -22,20 +30,42 @@ AUSGRID_DATE = r"[1-9]\d?/\d\d/\d{4}"
 """Ausgrid's solar home files write 1/07/2012, always day first."""
 
 
+NUMBERED_INTERVALS = 24, 48, 96, 144, 288
+"""In a day."""
+
+
 def has_this_shape(header: list[str]) -> bool:
-    """Whether several columns are named after times of day."""
+    """Whether several columns are named after times of day, or number a day's intervals."""
     time_labels = [name for name in header if names.minute_of(name) is not None]
-    return len(time_labels) > 1
+    return len(time_labels) > 1 or bool(_numbered_intervals(header))
 
 
-def read_days(table: Table, data: Data) -> Iterator[Part]:
+def _numbered_intervals(header: list[str]) -> list[int]:
+    """The columns such as hh_0 to hh_47, or H1 to H24, in time order; none if there are no such."""
+    stems = names.WORDS["interval"]
+    if {"date", "day"} & set(map(plain_name, header)):
+        stems += "|"  # beside a date, a bare number will do
+    column_of = {}
+    for column, name in enumerate(header):
+        match = re.fullmatch(rf"(?:{stems}) ?(\d+)", plain_name(name))
+        if match:
+            column_of[int(match[1])] = column
+    numbers = sorted(column_of)
+    count = len(numbers)
+    if count not in NUMBERED_INTERVALS or numbers not in ([*range(count)], [*range(1, count + 1)]):
+        return []
+    return [column_of[number] for number in numbers]
+
+
+def read_days(table: Table, data: Data, questions: Questions) -> Iterator[Part]:
     """A part for each home and channel of the table."""
-    columns = _interval_columns(table)
-    dates = _dates(table, data)
+    columns = interval_columns(table)
+    dates = dates_of_rows(table, data.columns.time, data.date_order, "data", "data.columns.time")
     header_unit = names.unit_in(table.header[columns[0]])
     may_be_thousands = unit_of(table, header_unit, data) in SMALL_UNITS
     numbers = read_numbers(table, columns, may_be_thousands)
-    row_groups = list(groups(table, data))
+    labels = Labels(id_column(table, data), channel_column(table, data), unit_column(table))
+    row_groups = list(groups(table, labels))
     wanted = [group for group in row_groups if is_wanted(_kind(group), data)]
     values = _gathered(numbers, wanted, len(dates))
 
@@ -48,8 +78,10 @@ def read_days(table: Table, data: Data) -> Iterator[Part]:
         own_dates = dates[group.rows]
         stop = start + len(own_dates)
         unit = unit_of(table, group.unit or header_unit, data)
+        # Days are written this way for billing, so they hold energy unless they say otherwise.
+        unit = unit_or_asked(unit, values[start:stop], "energy", questions)
         converted = in_kw(values[start:stop], unit, table.source)
-        layout = f"one row per day; {converted.description}"
+        layout = f"one row per day; {converted.description}; the clock as written"
         yield Part(group.home, kind, own_dates, converted.load_kw, layout, register=group.register)
         start = stop
 
@@ -74,30 +106,38 @@ def _gathered(numbers: list[pa.ChunkedArray], row_groups: list[Group], row_count
     return by_interval.T
 
 
-def _dates(table: Table, data: Data) -> Dates:
-    """(rows,): each row's date."""
-    column = _date_column(table, data)
+def dates_of_rows(
+    table: Table, named: str | list[str] | None, order: str | None, table_key: str, column_key: str
+) -> Dates:
+    """(rows,): each row's date. The scenario's `column_key` holds `named`."""
+    column = _date_column(table, named, column_key)
     days = table.distinct(column)
-    order = data.date_order
     is_ausgrid = table.find_column(["consumption category"]) is not None
     if not order and is_ausgrid and all(re.fullmatch(AUSGRID_DATE, text) for text in days.texts):
         order = "day-first"
-    dates = dates_of(days.texts, lambda: days.codes, table, column, order, "data")
+    dates = dates_of(days.texts, lambda: days.codes, table, column, order, table_key)
     return dates[days.codes]
 
 
-def _date_column(table: Table, data: Data) -> int:
-    named = table.column_for(data.columns.time, "data.columns.time", ["date"])
-    if named is not None:
-        return named
+def _date_column(table: Table, named: str | list[str] | None, key: str) -> int:
+    if isinstance(named, list):
+        raise table.header_error(f"this table has a row for each day. Give {key} one name.")
+    column = table.column_for(named, key, ["date"])
+    if column is not None:
+        return column
     dated = [column for column in range(len(table.header)) if looks_dated(table.sample(column)[0])]
-    if len(dated) != 1:
-        raise table.header_error("which column holds the date? Name it in data.columns.time.")
+    if not dated:
+        raise table.header_error("no column holds dates. Write them as YYYY-MM-DD.")
+    if len(dated) > 1:
+        table.ask(key, "Which column holds the date?", [table.header[own] for own in dated])
     return dated[0]
 
 
-def _interval_columns(table: Table) -> list[int]:
+def interval_columns(table: Table) -> list[int]:
     """The reading columns in time order. Midnight first marks starts; midnight last, ends."""
+    numbered = _numbered_intervals(table.header)
+    if numbered:
+        return numbered
     columns = []
     minutes = []
     for column, name in enumerate(table.header):

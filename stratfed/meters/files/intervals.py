@@ -6,6 +6,7 @@ Stamps are (readings,) minutes since 1970, on the local clock.
 import numpy as np
 
 from stratfed.arrays import Ints
+from stratfed.meters.files.questions import Questions
 from stratfed.meters.slots import MINUTES
 from stratfed.scenario import InputError
 
@@ -44,7 +45,7 @@ def _gap_counts(minutes: Ints) -> Ints:
     return counts
 
 
-def stamped_at_end(series: list[Ints], source: str, key: str) -> bool:
+def stamped_at_end(series: list[Ints], source: str, key: str, questions: Questions) -> bool:
     """Whether stamps mark the ends of intervals, by a vote of each series' first and last stamps.
 
     Exports cover whole days, so the right answer makes them start and stop at midnight. `key` is
@@ -59,9 +60,8 @@ def stamped_at_end(series: list[Ints], source: str, key: str) -> bool:
         votes_for_end += _midnights_among(first - step, last)
         votes_for_start += _midnights_among(first, last + step)
     if votes_for_end == votes_for_start:
-        raise InputError(
-            f'{source}: its times could mark starts or ends. Set {key}.stamps to "start" or "end".'
-        )
+        why = "Its times could mark the starts of intervals or their ends."
+        return questions.ask(f"{key}.stamps", why, ["start", "end"]) == "end"
     return votes_for_end > votes_for_start
 
 

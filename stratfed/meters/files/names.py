@@ -1,7 +1,10 @@
-"""What the names in a header, and a channel column's values, say."""
+"""What the names in a header, and a channel column's values, say. words.toml has the words."""
 
 import re
+import tomllib
+import unicodedata
 from functools import lru_cache
+from importlib.resources import files
 
 from stratfed.meters.files.table import plain_name
 from stratfed.meters.slots import MINUTES_PER_HOUR
@@ -12,54 +15,15 @@ CONTROLLED = "controlled load"
 SOLAR = "solar"
 UNUSED = "unused"
 
-# What exports call each column, the likeliest name first.
-HOME = (
-    "customer",
-    "customer id",
-    "home",
-    "home id",
-    "household",
-    "household id",
-    "house",
-    "house id",
-    "lclid",
-    "nmi",
-    "mprn",
-    "mpan",
-    "icp",
-    "site",
-    "site id",
-    "meter",
-    "meter id",
-    "meter number",
-    "id",
-)
-CHANNEL = ("consumption category", "channel", "read type", "con/gen", "direction", "suffix")
-WEAK_CHANNEL = ("type", "register", "category")
-"""Names that as often mean something other than a channel."""
-UNIT = ("unit", "units", "uom", "unit of measure")
-
-# Patterns for `says`. In a dict, the first entry that matches wins.
-KINDS = {
-    UNUSED: r"reactive|k?varh?|kvah?|gas|therms?|m3|ccf|^[qk]\d$",
-    CONTROLLED: r"cl\d?|controlled|^e[2-9]$",
-    SOLAR: r"gg|generation|generated|exports?|solar|pv|feed.?in|received|^b\d$",
-    CONSUMPTION: r"gc|consumption|consumed|imports?|usage|general|delivered|load|^e1$",
-}
-UNITS = {
-    "kWh": "k ?w ?h(rs?)?|kilo ?watt.?hours?",
-    "MWh": "m ?wh",
-    "Wh": "w ?h|watt.?hours?",
-    "kW": "k ?w|kilo ?watts?",
-    "MW": "mw",
-    "W": "w|watts?",
-}
-VALUE_WORDS = "value|readings?|energy|power|quantity|net"
-NOT_VALUE_WORDS = (
-    "id|type|date|time|category|quality|flag|status|cost|price|rate|capacity|start|end"
-)
-START_WORDS = "start(s|ing)?|starttime|from|begin(ning)?"
-END_WORDS = "end(s|ing)?|endtime|to|until|settlement ?date"
+_WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
+HOME = tuple(_WORDS["columns"]["home"])
+CHANNEL = tuple(_WORDS["columns"]["channel"])
+WEAK_CHANNEL = tuple(_WORDS["columns"]["weak_channel"])
+UNIT = tuple(_WORDS["columns"]["unit"])
+KINDS = {kind: "|".join(words) for kind, words in _WORDS["kinds"].items()}
+UNITS = {unit: "|".join(words) for unit, words in _WORDS["units"].items()}
+WORDS = {topic: "|".join(words) for topic, words in _WORDS["words"].items()}
+"""These three hold patterns for `says`."""
 
 CAMEL_CASE_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 """It follows two small letters, so that kWh stays one word."""
@@ -73,8 +37,24 @@ NOON_HOUR = 12
 
 def says(name: str, words: str) -> bool:
     """Whether any of `words`, a pattern, stands alone in the name. camelCase counts as words."""
-    spaced = plain_name(CAMEL_CASE_JOINT.sub(" ", name))
-    return bool(re.search(rf"(?<![a-z])(?:{words})(?![a-z])", spaced))
+    return bool(re.search(rf"(?<![a-z])(?:{words})(?![a-z])", _spaced(name)))
+
+
+def speaks_of(name: str, topic: str) -> bool:
+    """Whether a name has one of the words that words.toml lists for a topic."""
+    return says(name, WORDS[topic])
+
+
+def is_only(name: str, words: str) -> bool:
+    """Whether the name is one of `words`, a pattern, and nothing else."""
+    return bool(re.fullmatch(words, _spaced(name)))
+
+
+@lru_cache(maxsize=1024)
+def _spaced(name: str) -> str:
+    """In lower case, without accents, and with a space between words."""
+    letters = unicodedata.normalize("NFD", CAMEL_CASE_JOINT.sub(" ", name))
+    return plain_name("".join(letter for letter in letters if not unicodedata.combining(letter)))
 
 
 @lru_cache
@@ -98,17 +78,13 @@ def _first_said(name: str, words_of: dict[str, str]) -> str | None:
 
 def is_value(name: str) -> bool:
     """Whether a column holds readings, in a table with one row per reading."""
-    sounds_like_one = kind_in(name) or unit_in(name) or says(name, VALUE_WORDS)
-    return bool(sounds_like_one) and not says(name, NOT_VALUE_WORDS)
+    sounds_like_one = kind_in(name) or unit_in(name) or speaks_of(name, "value")
+    return bool(sounds_like_one) and not (speaks_of(name, "not_value") or is_money(name))
 
 
-def marks_end(name: str) -> bool | None:
-    """Whether a time column marks intervals' ends; None if its name does not say."""
-    if says(name, START_WORDS):
-        return False
-    if says(name, END_WORDS):
-        return True
-    return None
+def is_money(name: str) -> bool:
+    """Whether a column holds prices or costs."""
+    return speaks_of(name, "price") or speaks_of(name, "money")
 
 
 def minute_of(label: str) -> int | None:

@@ -4,14 +4,16 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from stratfed.meters.files import day_rows, nem12, reading_rows
+from stratfed.meters.files import day_rows, names, nem12, reading_rows
 from stratfed.meters.files.columns import check_homes, id_column
 from stratfed.meters.files.days import KEY_OF_KIND, Part, complete_days, is_wanted
 from stratfed.meters.files.delimited import NO_HEADER, decoded
+from stratfed.meters.files.description import describe
 from stratfed.meters.files.formats import FRAME_NAME, SUFFIXES, WORKBOOKS, frame_table, tables_in
+from stratfed.meters.files.questions import Questions, asking
 from stratfed.meters.files.sources import File, files_in
 from stratfed.meters.files.table import Table
-from stratfed.meters.files.value_columns import names_its_readings
+from stratfed.meters.files.value_columns import holds_prices, names_its_readings
 from stratfed.meters.meter import Meter
 from stratfed.scenario import InputError
 from stratfed.scenario.schema import Data
@@ -19,22 +21,24 @@ from stratfed.scenario.schema import Data
 
 def read_meters(source: Path | Any, data: Data) -> list[Meter]:
     """The homes in the order found, each as (days, own intervals) kW. One may have no day."""
-    collector = _Collector(data)
+    name = str(source) if isinstance(source, Path) else FRAME_NAME
+    with asking(name) as questions:
+        return _read(source, name, _Collector(data, questions))
+
+
+def _read(source: Path | Any, name: str, collector: "_Collector") -> list[Meter]:
+    data = collector.data
     if isinstance(source, Path):
-        name = str(source)
         files = files_in(source)
         for file in files:
             collector.add_file(file, is_alone=len(files) == 1)
     else:
-        name = FRAME_NAME
         collector.add_table(frame_table(source), is_alone=True)
 
-    parts = [*collector.parts, *reading_rows.parts_of(collector.series, data)]
-    if not parts:
-        raise InputError(
-            f"{name} holds no consumption readings. Give a meter export, or name its column in "
-            "data.columns.value."
-        )
+    parts = [*collector.parts, *reading_rows.parts_of(collector.series, data, collector.questions)]
+    if not any(part.kind == names.CONSUMPTION for part in parts):
+        only = f" Not used: {', '.join(collector.unused)}." if collector.unused else ""
+        raise InputError(f"{name} holds no consumption readings.{only} Export what homes drew.")
     by_home: dict[str, list[Part]] = {}
     for part in parts:
         by_home.setdefault(part.home, []).append(part)
@@ -42,17 +46,22 @@ def read_meters(source: Path | Any, data: Data) -> list[Meter]:
     _check_wanted_channels(parts, data, name)
 
     skipped_files = tuple(Path(file).name for file in collector.skipped)
+    unused = tuple(f"{what} is not used" for what in collector.unused)
+    meters = [complete_days(home, own_parts, name) for home, own_parts in by_home.items()]
     return [
-        replace(complete_days(home, own_parts, name), skipped_files=skipped_files)
-        for home, own_parts in by_home.items()
+        replace(meter, layout=meter.layout + unused, skipped_files=skipped_files)
+        for meter in meters
     ]
 
 
 class _Collector:
     """Gathers the readings of one file or table after another."""
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Data, questions: Questions) -> None:
         self.data = data
+        self.questions = questions
+        self.unused: dict[str, None] = {}
+        """Columns of numbers and channels that were passed over, each once and in order."""
         self.parts: list[Part] = []
         self.series: list[reading_rows.Series] = []
         self.skipped: list[str] = []
@@ -78,13 +87,22 @@ class _Collector:
 
     def add_table(self, table: Table, is_alone: bool) -> bool:
         """Take a table's readings, and say whether it is a table of readings."""
-        if day_rows.has_this_shape(table.header):
-            self.parts.extend(day_rows.read_days(table, self.data))
-        elif is_alone or names_its_readings(table, self.data):
-            self.series.extend(reading_rows.read_series(table, self.data))
+        table = replace(table, questions=self.questions)
+        data = self.data
+        has_ids = id_column(table, data) is not None
+        if day_rows.has_this_shape(table.header) and not data.columns.homes:
+            if holds_prices(table):
+                return False
+            _refuse_keys_of_reading_rows(table, data)
+            self.parts.extend(day_rows.read_days(table, data, self.questions))
+        elif is_alone or names_its_readings(table, data):
+            description = describe(table, data)
+            self.unused |= dict.fromkeys(description.unused)
+            self.series.extend(reading_rows.read_series(table, description, data))
+            has_ids |= any(channel.home for channel in description.channels)
         else:
             return False
-        if id_column(table, self.data) is None:
+        if not has_ids:
             self._check_name_is_free(table.file)
         return True
 
@@ -96,6 +114,12 @@ class _Collector:
                 f"{first_file} and {file} have one name and no column of ids. Rename "
                 "one if they are two homes; if they are one, add a `home` column."
             )
+
+
+def _refuse_keys_of_reading_rows(table: Table, data: Data) -> None:
+    for key in "solar", "controlled", "running_totals":
+        if getattr(data.columns, key):
+            raise table.header_error(f"this table has a row for each day. Omit data.columns.{key}.")
 
 
 def _check_wanted_channels(parts: list[Part], data: Data, name: str) -> None:

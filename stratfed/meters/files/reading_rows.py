@@ -1,25 +1,28 @@
 """Tables with one row per reading."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from stratfed.arrays import Floats, Ints
 from stratfed.meters.files import names
-from stratfed.meters.files.clock import Change
 from stratfed.meters.files.columns import Group, groups
 from stratfed.meters.files.days import Part, is_wanted
+from stratfed.meters.files.description import Description
 from stratfed.meters.files.intervals import stamped_at_end
+from stratfed.meters.files.questions import Questions
 from stratfed.meters.files.readings import read_numbers
 from stratfed.meters.files.series import whole_days
 from stratfed.meters.files.stamps import Stamps, known_changes, read_stamps
 from stratfed.meters.files.table import Table, in_threads
-from stratfed.meters.files.units import SMALL_UNITS, in_kw, unit_of
-from stratfed.meters.files.value_columns import value_columns
+from stratfed.meters.files.totals import between_totals, is_running_total
+from stratfed.meters.files.units import SMALL_UNITS, in_kw, unit_of, unit_or_asked
+from stratfed.meters.files.value_columns import Channel
 from stratfed.scenario.schema import Data
 
 
@@ -32,6 +35,8 @@ class Key(NamedTuple):
     unit: str | None
     at_end: bool | None
     """Whether stamps mark the ends of intervals; None if that is still to be inferred."""
+    is_total: bool = False
+    """Whether the readings are running totals."""
 
 
 @dataclass(frozen=True)
@@ -43,34 +48,45 @@ class Series:
     """(readings,): minutes since 1970, on the local clock."""
     values: Floats = field(repr=False)
     """(readings,), in the key's unit; NaN where one is missing."""
-    changes: list[Change] | None
-    """Clock changes, where the stamps' UTC offsets show them."""
+    stamps: Stamps = field(repr=False)
+    """Of its whole table."""
     source: str
+    column_name: str
+    channel: str
+    """The channel column's text; empty without such a column."""
 
 
-def read_series(table: Table, data: Data) -> Iterator[Series]:
-    """A series for each home and wanted channel of the table."""
-    stamps = read_stamps(table, data, data.columns.time, "data", "data.columns.time")
-    row_groups = list(groups(table, data))
-    for column_kind, column in value_columns(table, data).items():
-        yield from _series_in_column(table, column, column_kind, row_groups, stamps, data)
+def read_series(table: Table, description: Description, data: Data) -> Iterator[Series]:
+    """A series for each home and channel of the table that the scenario wants."""
+    stamps = read_stamps(table, description.times, data, "data")
+    row_groups = list(groups(table, description.labels))
+    series = []
+    for channel in description.channels:
+        series += _series_of(table, channel, row_groups, stamps, data)
+
+    # One meter writes all its channels alike, and an idle dial does not show that it is one.
+    is_total = data.columns.running_totals
+    if is_total is None:
+        first = next((one for one in series if one.key.kind == names.CONSUMPTION), None)
+        is_total = first is not None and is_running_total(first.minutes, first.values)
+    for one in _with_tariffs_apart(series):
+        yield replace(one, key=one.key._replace(is_total=True, at_end=True)) if is_total else one
 
 
-def _series_in_column(
-    table: Table, column: int, column_kind: str, row_groups: list[Group], stamps: Stamps, data: Data
+def _series_of(
+    table: Table, channel: Channel, row_groups: list[Group], stamps: Stamps, data: Data
 ) -> Iterator[Series]:
-    name = table.header[column]
+    name = table.header[channel.columns[0]]
     column_unit = names.unit_in(name)
-    units = [column_unit or data.unit, *(group.unit for group in row_groups)]
+    units = [unit_of(table, group.unit or column_unit, data) for group in row_groups]
     may_be_thousands = any(unit in SMALL_UNITS for unit in units)
-    (numbers,) = read_numbers(table, [column], may_be_thousands)
+    numbers = _added(read_numbers(table, list(channel.columns), may_be_thousands))
     whole_column = cache(numbers.to_numpy)  # a copy, made only if some group's rows are scattered
 
-    for group in row_groups:
-        unit = unit_of(table, group.unit or column_unit, data)
-        if unit is None and names.says(name, "power|demand"):
-            raise table.header_error(f"is {name!r} in kW or W? Set data.unit.")
-        kind = names.kind_in(group.channel) or column_kind
+    for group, unit in zip(row_groups, units, strict=True):
+        kind = channel.kind
+        if kind == names.CONSUMPTION:
+            kind = names.kind_in(group.channel) or kind
         if not is_wanted(kind, data):
             continue
         if isinstance(group.rows, slice):
@@ -79,12 +95,37 @@ def _series_in_column(
             values = whole_column()[group.rows]
         if kind != names.CONSUMPTION and np.isnan(values).all():  # this home has no such channel
             continue
-        key = Key(group.home, kind, group.register, unit, stamps.at_end)
+        key = Key(channel.home or group.home, kind, group.register, unit, stamps.at_end)
         minutes = stamps.minutes.take(stamps.codes[group.rows])
-        yield Series(key, minutes, values, stamps.changes, table.source)
+        yield Series(key, minutes, values, stamps, table.source, name, group.channel)
 
 
-def parts_of(series: list[Series], data: Data) -> Iterator[Part]:
+def _added(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """(rows,). Where no row has two readings, a blank is a tariff that is idle."""
+    if len(columns) == 1:
+        return columns[0]
+    values = np.stack([column.to_numpy() for column in columns])
+    readings = np.isfinite(values).sum(axis=0)
+    if readings.max() > 1:
+        return pa.chunked_array([values.sum(axis=0)])
+    return pa.chunked_array([np.where(readings == 1, np.nansum(values, axis=0), np.nan)])
+
+
+def _with_tariffs_apart(series: list[Series]) -> Iterator[Series]:
+    """Tariffs that take turns are one series. Those that all have a row at each time are added."""
+    by_key: dict[Key, list[Series]] = {}
+    for one in series:
+        by_key.setdefault(one.key, []).append(one)
+    for key, own in by_key.items():
+        are_apart = len(own) > 1 and all(names.speaks_of(one.channel, "tariff") for one in own)
+        if are_apart:
+            shared = np.intersect1d(own[0].minutes, own[1].minutes)
+            are_apart = len(shared) > len(own[0].minutes) / 2
+        for one in own:
+            yield replace(one, key=key._replace(register=one.channel)) if are_apart else one
+
+
+def parts_of(series: list[Series], data: Data, questions: Questions) -> Iterator[Part]:
     """Cut series into days. Those of several files are joined first, as one may end mid-day."""
     by_key: dict[Key, list[Series]] = {}
     for one in series:
@@ -99,16 +140,18 @@ def parts_of(series: list[Series], data: Data) -> Iterator[Part]:
     ]
     inferred_at_end = False
     if undecided:
-        inferred_at_end = stamped_at_end(undecided, series[0].source, "data")
+        inferred_at_end = stamped_at_end(undecided, series[0].source, "data", questions)
 
     def parts_for(key: Key) -> list[Part]:
         at_end = inferred_at_end if key.at_end is None else key.at_end
-        return _parts(by_key[key], minutes_of.pop(key), at_end, data.timezone)
+        return _parts(by_key[key], minutes_of.pop(key), at_end, data.timezone, questions)
 
     return chain.from_iterable(in_threads(parts_for, by_key))
 
 
-def _parts(series: list[Series], minutes: Ints, at_end: bool, zone: str | None) -> list[Part]:
+def _parts(
+    series: list[Series], minutes: Ints, at_end: bool, zone: str | None, questions: Questions
+) -> list[Part]:
     """The days of series that share a key. `minutes` is their stamps, already joined."""
     key = series[0].key
     source = series[0].source
@@ -117,17 +160,24 @@ def _parts(series: list[Series], minutes: Ints, at_end: bool, zone: str | None) 
         return [Part(key.home, key.kind, date, load_kw=np.full((1, 1), np.nan), layout="")]
 
     values = _joined([one.values for one in series])
-    changes = known_changes([one.changes for one in series], zone)
-    stamped_at = "end" if at_end else "start"
+    changes = known_changes([one.stamps.changes for one in series], zone)
+    name = series[0].column_name
+    how = f"stamped at its {'end' if at_end else 'start'}"
+    if key.is_total:
+        minutes, values = between_totals(minutes, values, source)
+        name = "energy"
+        how = "of a running total"
     parts = []
     for grid in whole_days(minutes, values, source, at_end, changes):
-        converted = in_kw(grid.values, key.unit, source)
+        converted = in_kw(
+            grid.values, unit_or_asked(key.unit, grid.values, name, questions), source
+        )
         part = Part(
             home=key.home,
             kind=key.kind,
             dates=grid.dates,
             load_kw=converted.load_kw,
-            layout=f"one row per reading, stamped at its {stamped_at}; {converted.description}",
+            layout=f"one row per reading, {how}; {converted.description}; {series[0].stamps.clock}",
             incomplete=grid.incomplete,
             conflicting=grid.conflicting,
             register=key.register,

@@ -1,5 +1,6 @@
 """From a table's cells to numbers."""
 
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -20,6 +21,18 @@ NOT_A_NUMBER = "not a finite number. Correct it, or empty the cell to leave that
 class _Cell(NamedTuple):
     row: int
     column: int
+
+
+def filled_sample(table: Table, column: int) -> list[str]:
+    """Those of a column's sampled cells that hold something."""
+    return [text for text in table.sample(column) if text.lower() not in MISSING]
+
+
+def holds_numbers(table: Table, column: int) -> bool:
+    """Whether most of a column's sampled cells that hold something are numbers."""
+    texts = filled_sample(table, column)
+    numbers = [text for text in texts if re.fullmatch(r"[+-]?[\d.,]*\d[.,]?([eE][+-]?\d+)?", text)]
+    return len(numbers) > len(texts) / 2
 
 
 def read_numbers(table: Table, columns: list[int], may_be_thousands: bool) -> list[pa.ChunkedArray]:

@@ -74,14 +74,26 @@ class Table:
                 return header.index(name)
         return None
 
-    def column_for(self, named: str | None, key: str, usual: Sequence[str] = ()) -> int | None:
+    def column_for(
+        self, named: str | int | None, key: str, usual: Sequence[str] = ()
+    ) -> int | None:
         """The column that a scenario key names or, without it, one of the usual names."""
         if named is None:
             return self.find_column(usual)
+        if isinstance(named, int):
+            if named > len(self.header):
+                raise self.header_error(f"{key} is {named}, but there are fewer columns.")
+            return named - 1
         column = self.find_column([plain_name(named)])
         if column is None:
             raise self.header_error(f"{key} is {named!r}, but no column has that name.")
         return column
+
+    def key_for(self, column: int) -> str | int:
+        """How a scenario names a column: by its place if its name is empty or repeated."""
+        name = self.header[column]
+        is_unique = [plain_name(other) for other in self.header].count(plain_name(name)) == 1
+        return name if name and is_unique else column + 1
 
     def distinct(self, column: int) -> Distinct:
         """A column's distinct texts, without their padding."""

@@ -7,7 +7,9 @@ import numpy as np
 
 from stratfed.arrays import Floats
 from stratfed.meters.files import names
-from stratfed.meters.files.table import Table
+from stratfed.meters.files.questions import Questions
+from stratfed.meters.files.table import Table, plain_name
+from stratfed.meters.files.totals import SAMPLE_DAYS, only_rises
 from stratfed.meters.slots import MINUTES, MINUTES_PER_HOUR
 from stratfed.scenario import InputError
 from stratfed.scenario.schema import Data
@@ -20,13 +22,6 @@ SMALL_UNITS = ("W", "Wh")
 """Readings in these reach the thousands, so 1.234 may be 1234 with a separator."""
 IMPLAUSIBLE_KW = 150
 """Several times what a home's connection carries, so most readings cannot be above it."""
-
-# A running total is told from interval readings by its first week. The bounds are cautious, so
-# that no real home's load meets them all.
-TOTAL_SAMPLE_DAYS = 7
-TOTAL_LEAST_STEPS = 20
-TOTAL_RISING_SHARE = 0.5
-TOTAL_LEAST_KW = 40
 
 STATED_ABOVE = re.compile(
     r"""(?: ^\W* (?:uom|units?(?:\ of\ measure)?) \W+ (?P<labelled>k?wh?) \W*$
@@ -59,7 +54,26 @@ def unit_above(table: Table) -> str | None:
         names.unit_in(match["labelled"] or match["in_prose"])
         for match in STATED_ABOVE.finditer(table.preamble)
     }
+    # Or a small table above the header has a cell for it.
+    cells = cells_above(table)
+    if any(plain_name(cell) in names.UNIT for cell in cells):
+        units |= {unit for unit, words in names.UNITS.items() if _any_is(cells, words)}
     return units.pop() if len(units) == 1 else None
+
+
+def kind_above(table: Table) -> str | None:
+    """The kind of channel that a cell above the header names, if exactly one is named."""
+    kinds = [kind for kind, words in names.KINDS.items() if _any_is(cells_above(table), words)]
+    return kinds[0] if len(kinds) == 1 else None
+
+
+def cells_above(table: Table) -> list[str]:
+    """Of the lines above the header."""
+    return [cell.strip(' "') for cell in re.split(r"[,;\t|\n]", table.preamble)]
+
+
+def _any_is(cells: list[str], words: str) -> bool:
+    return any(names.is_only(cell, words) for cell in cells)
 
 
 def agreed_unit(stated: str | None, data: Data, source: str) -> str | None:
@@ -69,18 +83,34 @@ def agreed_unit(stated: str | None, data: Data, source: str) -> str | None:
     return stated or data.unit
 
 
+def unit_or_asked(
+    stated: str | None, values: Floats, name: str, questions: Questions
+) -> str | None:
+    """The unit of (days, intervals) readings in a column of this `name`; None for kWh, assumed."""
+    if stated or not values.size:
+        return stated
+    interval_minutes = MINUTES // values.shape[1]
+    largest_likely = IMPLAUSIBLE_KW * _reading_per_kw(ASSUMED_UNIT, interval_minutes)
+    is_large = np.count_nonzero(np.abs(values) > largest_likely) > values.size / 2
+    is_power = names.speaks_of(name, "power")
+    if is_large:
+        why = "As kWh these readings are too large for a home."
+        choices = ["W", "Wh", "kW", "kWh"] if is_power else ["Wh", "W", "kWh", "kW"]
+        return questions.ask("data.unit", why, choices)
+    is_hourly = interval_minutes == MINUTES_PER_HOUR  # then kW and kWh are the same number
+    if not is_power and (is_hourly or names.speaks_of(name, "energy")):
+        return None
+    why = f"Is {name!r} energy in each interval, or mean power?"
+    return questions.ask("data.unit", why, ["kW", "W"] if is_power else ["kWh", "kW", "Wh", "W"])
+
+
 def in_kw(values: Floats, unit: str | None, source: str) -> Converted:
     """Convert (days, intervals) readings to mean power. Without a unit, they are taken as kWh."""
     interval_minutes = MINUTES // values.shape[1]
     reading_per_kw = _reading_per_kw(unit or ASSUMED_UNIT, interval_minutes)
-    if _is_running_total(values, reading_per_kw):
+    first_days = values[:SAMPLE_DAYS]
+    if only_rises(first_days.ravel(), days=len(first_days), reading_per_kw=reading_per_kw):
         raise InputError(f"{source}: its readings only rise, like a total. Export intervals.")
-    if not unit:
-        too_large = np.count_nonzero(np.abs(values) > IMPLAUSIBLE_KW * reading_per_kw)
-        if too_large > values.size / 2:
-            raise InputError(
-                f"{source}: as kWh these readings are too large for a home. Set data.unit."
-            )
     unit_text = unit or f"{ASSUMED_UNIT} (assumed)"
     load_kw = np.divide(values, reading_per_kw, order="C")
     return Converted(load_kw, f"{unit_text} every {interval_minutes} minutes")
@@ -92,15 +122,3 @@ def _reading_per_kw(unit: str, interval_minutes: int) -> float:
         return POWER_UNITS_PER_KW[unit]
     interval_h = interval_minutes / MINUTES_PER_HOUR
     return ENERGY_UNITS_PER_KWH[unit] * interval_h
-
-
-def _is_running_total(values: Floats, reading_per_kw: float) -> bool:
-    """Whether the first days' readings are large, never fall and mostly rise."""
-    sample = values[:TOTAL_SAMPLE_DAYS]
-    is_complete = np.isfinite(sample).all(axis=1)
-    steps = np.diff(sample[is_complete])
-    if steps.size <= TOTAL_LEAST_STEPS or steps.min() < 0:
-        return False
-    rising_share = np.count_nonzero(steps > 0) / steps.size
-    is_large = np.nanmean(sample) > TOTAL_LEAST_KW * reading_per_kw
-    return bool(rising_share > TOTAL_RISING_SHARE and is_large)
