@@ -1,0 +1,79 @@
+"""Small files in the layouts of real exports, each with at most one round of keys."""
+
+import json
+
+import numpy as np
+import pytest
+
+from stratfed.meters.files.prices import read_prices
+from stratfed.meters.files.questions import MissingKeysError
+from stratfed.meters.loading import chosen_meters
+from stratfed.scenario import InputError, load_scenario
+
+PER_MWH = {"clients.price.unit": "per MWh"}
+ANSWERS = {
+    "agl-solar.csv": {"data.unit": "kWh"},
+    "green-button.xml": {"data.timezone": "UTC"},
+    "pecan-one-home.csv": {"data.columns.value": "grid", "data.unit": "kW"},
+    "price-caiso.csv": PER_MWH | {"clients.price.series": "LMP"},
+    "price-cents-unstated.csv": {"clients.price.unit": "cents per kWh"},
+    "price-energinet-hourutc.csv": PER_MWH | {"clients.price.column": "SpotPriceDKK"},
+    "price-nordpool.csv": {"clients.price.column": "DK1"},
+    "price-pjm-day-rows.csv": PER_MWH,
+}
+"""What a user who knows the file would choose."""
+
+
+def peak_hour(days):
+    return int(days.mean(axis=0).reshape(24, -1).mean(axis=1).argmax())
+
+
+def meter_values(path, keys):
+    meters = chosen_meters(load_scenario("default", keys | {"data.path": path}).data)
+    return {
+        "homes": len(meters),
+        "complete_days": len(meters[0].dates),
+        "kwh_per_day": 24 * np.mean([meter.load_kw.mean() for meter in meters]),
+        "peak_hour": peak_hour(meters[0].load_kw),
+    }
+
+
+def price_values(path, keys):
+    keys = {key.replace("data.", "clients.price."): value for key, value in keys.items()}
+    tariff = load_scenario("default", {"clients.price.path": path} | keys).clients.price
+    prices = read_prices(tariff, 24)
+    return {
+        "complete_days": len(prices.dates),
+        "first_day": str(prices.dates[0]),
+        "peak_hour": peak_hour(prices.per_kwh),
+        "mean_price": prices.per_kwh.mean(),
+        "price_at_18h": prices.per_kwh[:, 18].mean(),
+    }
+
+
+def check(path, right):
+    values_of = price_values if path.name.startswith("price-") else meter_values
+    keys = right.get("keys", {})
+    if "timezone" in right:
+        keys["data.timezone"] = right["timezone"]
+    if right.get("homes") == 0:
+        with pytest.raises(InputError, match="no consumption"):
+            values_of(path, keys)
+        return
+    answers = ANSWERS.get(path.name, {})
+    if answers:
+        with pytest.raises(MissingKeysError) as refusal:
+            values_of(path, keys)
+        choices = {question.key: question.choices for question in refusal.value.questions}
+        assert choices.keys() == answers.keys()
+        assert all(answer in choices[key] for key, answer in answers.items())
+    values = values_of(path, keys | answers)
+    wanted = {name: right[name] for name in values if name in right}
+    assert {name: values[name] for name in wanted} == pytest.approx(wanted, rel=2e-4)
+
+
+def test_every_file_gives_its_right_values(real_data, subtests):
+    expected = json.loads((real_data / "odd/expected.json").read_text())
+    for name, right in expected.items():
+        with subtests.test(name):
+            check(real_data / "odd" / name, right)
