@@ -287,7 +287,6 @@ def test_cleaning_matches_a_plain_loop(sessions):
         (HEADER + ROW + ROW.replace("03-14", "02-30"), 3, "cars.columns.plug_out"),
         (HEADER + "a,2021-03-13,2021-03-14,12.5", 2, "no time of day"),
         ("date,start,end,kwh\n2021-03-13,18:00,19:00,12.5", 2, "cars.columns.plug_in"),
-        (HEADER + "a,01/02/2021 18:00,02/02/2021 07:00,12.5", 2, "cars.date_order"),
         (HEADER + "a,13/02/2021 18:00,02/14/2021 07:00,12.5", 2, "cars.date_order"),
         ("home,foo,plug_out,kwh\n" + ROW, 1, "cars.columns.plug_in"),
         ("home,plug_in,foo,kwh\n" + ROW, 1, "cars.columns.plug_out"),
@@ -320,6 +319,7 @@ def test_refusals_say_where_and_how_but_quote_no_cell(read, tmp_path, text, line
     [
         ("", {}, "cars.columns"),
         (ROW + ROW, {}, "cars.columns"),
+        (HEADER + "a,01/02/2021 18:00,02/02/2021 07:00,12.5", {}, "cars.date_order"),
         (HEADER + ROW, {"unit": "Wh"}, "cars.unit"),
         (HEADER + ROW, {"columns": {"home": "who"}}, "cars.columns.home"),
         (HEADER + ROW, {"columns": {"plug_in": "plug_out"}}, "read twice"),

@@ -9,23 +9,15 @@ import numpy as np
 
 from stratfed.arrays import Dates, Flags, Ints
 from stratfed.meters.files.table import Table
+from stratfed.meters.files.time_words import MONTHS, folded, without_idle_words
 
-MONTH_NAMES = (
-    "january february march april may june july august september october november december"
-)
-MONTHS = {
-    spelling: number
-    for number, name in enumerate(MONTH_NAMES.split(), start=1)
-    for spelling in (name, name[:3], name[:4])  # september, sep, sept
-}
 MIDNIGHT = re.compile(r"[ t](0?0:00(:00(\.0+)?)?|12:00(:00)? ?am)$")
-WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 SPELLINGS = [
     re.compile(pattern, re.ASCII)
     for pattern in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
-        r"(?P<day>\d\d?)[-/ ]?(?P<month>[a-z]+)[-/ ]?(?P<year>\d{4}|\d\d)",
+        r"(?P<day>\d\d?)\.?(?: de)?[-/ ]?(?P<month>[a-z]+)\.?(?: de)?[-/ ]?(?P<year>\d{4}|\d\d)",
         r"(?P<month>[a-z]+) (?P<day>\d\d?),? (?P<year>\d{4})",
         r"(?P<first>\d\d?)[/.](?P<second>\d\d?)[/.](?P<year>\d{4}|\d\d)",
         # With dashes and two-digit years, the year comes first as often as last.
@@ -33,7 +25,10 @@ SPELLINGS = [
     )
 ]
 """Where the spelling does not tell day from month, they are called `first` and `second`."""
-STAMP = r"^(?P<date>.*?)(?:,?[ t]+(?P<clock>\d\d?:\d\d.*))?$"
+STAMP = (
+    r"^(?P<date>\D*(?:\d.*?)?)"
+    r"(?:,?[ t\xa0]+(?P<clock>\d\d?(?::\d\d.*|\.\d\d(?:\.\d\d)?(?:[^.\d].*)?)))?$"
+)
 """Splits a lower-case stamp into its date and any time of day."""
 
 LIKELY_YEARS = range(1970, 2100)
@@ -55,7 +50,7 @@ class _BothWays(NamedTuple):
 def looks_dated(text: str) -> bool:
     """Whether a cell starts with a likely date, in either order of day and month."""
     match = re.match(STAMP, text.lower())
-    if match is None:
+    if match is None or len(match["date"]) < len("1/1/11"):
         return False
     return any(day and day.year in LIKELY_YEARS for day in _both_ways(match["date"]))
 
@@ -110,14 +105,37 @@ def dates_of(
         return day_first
     if not_day_first.any():
         return month_first
-    fix = f'Set {key}.date_order to "day-first" or "month-first".'
-    refuse_any(day_first != month_first, f"the dates could be day-first or month-first. {fix}")
-    return month_first
+    if (day_first == month_first).all():
+        return month_first
+    dates_by_order = {"day-first": day_first, "month-first": month_first}
+    # Read in the wrong order, days in a row lie months apart.
+    likeliest_first = sorted(dates_by_order, key=lambda order: np.ptp(dates_by_order[order]))
+    line = table.line_of(first_row(day_first != month_first))
+    place = f"{'line' if table.header_line else 'row'} {line}, column {table.header[column]!r}"
+    why = f"At {place}: the dates could be day-first or month-first."
+    return dates_by_order[table.ask(f"{key}.date_order", why, likeliest_first)]
 
 
 def _both_ways(text: str) -> _BothWays:
     text = MIDNIGHT.sub("", text.lower())
-    text = WEEKDAY.sub("", text)
+    as_written = _spelled(text)
+    if any(as_written):
+        return as_written
+    # Tuesday can be "mar", as March is, so the first word goes before any other does.
+    text = folded(text)
+    for shorter in (text, without_idle_words(text, count=1), _without_last_word(text)):
+        both = _spelled(shorter)
+        if any(both):
+            return both
+    return _spelled(without_idle_words(text))
+
+
+def _without_last_word(text: str) -> str:
+    before, _, last = text.rpartition(" ")
+    return text if without_idle_words(last) else before.rstrip(" ,")
+
+
+def _spelled(text: str) -> _BothWays:
     for spelling in SPELLINGS:
         match = spelling.fullmatch(text)
         if match is None:

@@ -15,6 +15,7 @@ from stratfed.meters.files.series import whole_days
 from stratfed.meters.files.sources import files_in
 from stratfed.meters.files.stamps import known_changes, read_stamps
 from stratfed.meters.files.table import Table
+from stratfed.meters.files.time_columns import time_columns
 from stratfed.meters.slots import QUARTERS, to_slots
 from stratfed.scenario import InputError
 from stratfed.scenario.tariff import PriceFile
@@ -49,7 +50,12 @@ def read_prices(tariff: PriceFile, slots: int) -> DailyPrices:
         raise InputError(f"{source}: {NO_HEADER}")
 
     stamps = [
-        read_stamps(table, tariff, tariff.time_column, KEY, f"{KEY}.time_column")
+        read_stamps(
+            table,
+            time_columns(table, tariff.time_column, f"{KEY}.time_column", tariff.timezone),
+            tariff,
+            KEY,
+        )
         for table in tables
     ]
     minutes = np.concatenate([own.minutes[own.codes] for own in stamps])

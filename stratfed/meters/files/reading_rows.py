@@ -18,6 +18,7 @@ from stratfed.meters.files.readings import read_numbers
 from stratfed.meters.files.series import whole_days
 from stratfed.meters.files.stamps import Stamps, known_changes, read_stamps
 from stratfed.meters.files.table import Table, in_threads
+from stratfed.meters.files.time_columns import time_columns
 from stratfed.meters.files.units import SMALL_UNITS, in_kw, unit_of
 from stratfed.meters.files.value_columns import value_columns
 from stratfed.scenario.schema import Data
@@ -50,7 +51,8 @@ class Series:
 
 def read_series(table: Table, data: Data) -> Iterator[Series]:
     """A series for each home and wanted channel of the table."""
-    stamps = read_stamps(table, data, data.columns.time, "data", "data.columns.time")
+    columns = time_columns(table, data.columns.time, "data.columns.time", data.timezone)
+    stamps = read_stamps(table, columns, data, "data")
     row_groups = list(groups(table, data))
     for column_kind, column in value_columns(table, data).items():
         yield from _series_in_column(table, column, column_kind, row_groups, stamps, data)

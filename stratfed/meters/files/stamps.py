@@ -1,23 +1,31 @@
 """Timestamps, as minutes on the home's own clock."""
 
-import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from stratfed.arrays import Flags, Floats, Ints
-from stratfed.meters.files import names
-from stratfed.meters.files.clock import Change, changes_between, zone_offsets
+from stratfed.meters.files.clock import USUAL_ZONES, Change, changes_between, zone_offsets
 from stratfed.meters.files.dates import STAMP, dates_of
 from stratfed.meters.files.table import Distinct, Table
-from stratfed.meters.files.time_columns import CLOCK, time_columns
+from stratfed.meters.files.time_columns import TimeColumns
+from stratfed.meters.files.time_forms import mostly
+from stratfed.meters.files.time_numbers import (
+    day_fractions,
+    is_serial,
+    numbered_periods,
+    serials_as_stamps,
+)
+from stratfed.meters.files.time_words import marks_end, offset_in_name
+from stratfed.meters.files.times_of_day import HALF_MINUTE_SECONDS, TimesOfDay, times_of_day
 from stratfed.meters.slots import MINUTES, MINUTES_PER_HOUR
 from stratfed.scenario.schema import Times
 
-HALF_MINUTE_SECONDS = 30
+__all__ = ["HALF_MINUTE_SECONDS", "Stamps", "distinct_texts", "known_changes", "read_stamps"]
+
+AS_WRITTEN = "the clock as written"
 
 
 @dataclass(frozen=True)
@@ -32,13 +40,8 @@ class Stamps:
     """Whether stamps mark the ends of intervals; None if neither scenario nor header says."""
     changes: list[Change] | None
     """Clock changes, where the stamps' UTC offsets show them."""
-
-
-class _Clock(NamedTuple):
-    minute_of_day: float
-    """NaN if the text is not a time."""
-    offset_minutes: float
-    """Ahead of UTC; NaN if the text does not say."""
+    clock: str
+    """A few words on which clock `minutes` follow, such as "UTC, moved to Europe/Helsinki"."""
 
 
 def known_changes(each: list[list[Change] | None], zone: str | None) -> list[Change] | str | None:
@@ -52,20 +55,27 @@ def known_changes(each: list[list[Change] | None], zone: str | None) -> list[Cha
 
 
 def read_stamps(
-    table: Table, times: Times, named: str | None, table_key: str, column_key: str
+    table: Table,
+    columns: TimeColumns,
+    times: Times,
+    table_key: str,
+    file_offset_minutes: int | None = None,
 ) -> Stamps:
     """Read a table's times. Each distinct date and each distinct time of day is parsed once.
 
     Args:
         table: A table with one row per reading or price.
-        times: What the scenario says about its dates and times.
-        named: The time column's name, if the scenario gives it.
+        columns: Where it keeps its dates and times.
+        times: What the scenario says about them.
         table_key: The scenario's table that holds `times`, for messages.
-        column_key: The scenario's key that holds `named`, for messages.
+        file_offset_minutes: How far ahead of UTC the file's clock is, if it is fixed and the file
+            does not say so. Such times move to `times.timezone`, or else stay as written.
     """
-    columns = time_columns(table, named, column_key)
     stamps = table.distinct(columns.date)
-    pieces = pc.extract_regex(pc.utf8_lower(pa.array(stamps.texts, pa.string())), STAMP)
+    texts = stamps.texts
+    if mostly(is_serial, table.sample(columns.date)):
+        texts = serials_as_stamps(texts)
+    pieces = pc.extract_regex(pc.utf8_lower(pa.array(texts, pa.string())), STAMP)
     days = distinct_texts(pc.struct_field(pieces, "date"))
     dates = dates_of(
         days.texts,
@@ -80,10 +90,16 @@ def read_stamps(
     if columns.clock is None:
         clock_column = columns.date
         clocks = distinct_texts(pc.struct_field(pieces, "clock"))
+        parsed = times_of_day(clocks.texts)
         codes = stamps.codes
     else:  # every row is a stamp of its own
         clock_column = columns.clock
         clocks = table.distinct(clock_column)
+        parsed = (
+            numbered_periods(clocks.texts)
+            or day_fractions(clocks.texts)
+            or times_of_day(clocks.texts)
+        )
         midnights = midnights[stamps.codes]
         codes = np.arange(len(stamps.codes))
     clock_name = table.header[clock_column]
@@ -94,32 +110,60 @@ def read_stamps(
             row = is_wrong[clocks.codes][codes].argmax()
             raise table.cell_error(row, clock_column, problem)
 
-    parsed = [_clock(text) for text in clocks.texts]
-    minute_of_day = np.array([clock.minute_of_day for clock in parsed])
-    refuse_any(np.isnan(minute_of_day), "not a time. Write it as HH:MM.")
-    minutes: Ints = midnights + minute_of_day.astype(np.int64)[clocks.codes]
+    refuse_any(np.isnan(parsed.minute_of_day), "not a time. Write it as HH:MM.")
+    minutes: Ints = midnights + parsed.minute_of_day.astype(np.int64)[clocks.codes]
     del midnights  # it can be as long as the table
-    if columns.clock is not None and _midnight_ends_its_date(minutes):
-        minutes[minute_of_day[clocks.codes] == 0] += MINUTES
+    if columns.clock is not None and not parsed.are_starts and _midnight_ends_its_date(minutes):
+        minutes[parsed.minute_of_day[clocks.codes] == 0] += MINUTES
+    at_end = _at_end(parsed, clock_name, times)
 
-    offset_minutes: Floats = np.array([clock.offset_minutes for clock in parsed])
-    if names.says(clock_name, "utc|gmt"):
-        offset_minutes = np.nan_to_num(offset_minutes, nan=0.0)
-    lacks_offset = np.isnan(offset_minutes)
-    changes = None
-    if not lacks_offset.all():
-        refuse_any(
-            lacks_offset, "this time has no UTC offset, but others have. Give all one, or none."
-        )
-        utc = minutes - offset_minutes.astype(np.int64)[clocks.codes]
-        if times.timezone:
-            minutes = utc + zone_offsets(utc, times.timezone)
-        changes = changes_between(utc, minutes)
+    offsets = parsed.offset_minutes
+    named_offset = offset_in_name(clock_name)
+    if named_offset is None:
+        named_offset = offset_in_name(table.header[columns.date])
+    if named_offset is not None:
+        offsets = np.nan_to_num(offsets, nan=named_offset)
+    if np.isnan(offsets).all():
+        if file_offset_minutes is None:
+            return Stamps(minutes.astype(np.int32), codes, at_end, None, AS_WRITTEN)
+        offsets = np.full(len(offsets), float(file_offset_minutes))
+    refuse_any(
+        np.isnan(offsets), "this time has no UTC offset, but others have. Give all one, or none."
+    )
 
-    at_end = names.marks_end(clock_name)
+    if not times.timezone and not offsets.any():
+        why = "The times are in UTC. Name the local zone, so that each falls at its local hour."
+        table.ask(f"{table_key}.timezone", why, [*USUAL_ZONES, "UTC"])
+    utc = minutes - offsets.astype(np.int64)[clocks.codes]
+    if times.timezone:
+        minutes = utc + zone_offsets(utc, times.timezone)
+    changes = changes_between(utc, minutes)
+    clock = _described(offsets, times.timezone)
+    return Stamps(minutes.astype(np.int32), codes, at_end, changes, clock)
+
+
+def _at_end(parsed: TimesOfDay, clock_name: str, times: Times) -> bool | None:
+    """Whether the times mark the ends of intervals; None if nothing says."""
+    if parsed.are_starts:
+        return False
     if times.stamps:
-        at_end = times.stamps == "end"
-    return Stamps(minutes.astype(np.int32), codes, at_end, changes)
+        return times.stamps == "end"
+    name_says_end = marks_end(clock_name)
+    runs_to_24 = parsed.minute_of_day.min() > 0 and parsed.minute_of_day.max() == MINUTES
+    if name_says_end is None and runs_to_24:
+        return True
+    return name_says_end
+
+
+def _described(offsets: Floats, zone: str | None) -> str:
+    """The clock of times that have these UTC offsets, in minutes."""
+    if not zone:
+        return AS_WRITTEN
+    if offsets.min() != offsets.max():
+        return f"the file's UTC offsets, moved to {zone}"
+    if not offsets.any():
+        return f"UTC, moved to {zone}"
+    return f"UTC{offsets[0] / MINUTES_PER_HOUR:+g}, moved to {zone}"
 
 
 def _midnight_ends_its_date(minutes: Ints) -> bool:
@@ -139,25 +183,3 @@ def distinct_texts(texts: pa.Array) -> Distinct:
     """An array's distinct texts. A null is the empty text."""
     encoded = texts.fill_null("").dictionary_encode()
     return Distinct(encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
-
-
-def _clock(text: str) -> _Clock:
-    """A time of day, to the nearest minute. A date with no time is at midnight."""
-    match = CLOCK.fullmatch(text.lower() or "0:00")
-    if match is None:
-        return _Clock(minute_of_day=np.nan, offset_minutes=np.nan)
-    minute_of_day: float = names.clock_minute(match["hour"], match["minute"], match["am_pm"])
-    if int(match["second"] or 0) >= HALF_MINUTE_SECONDS:
-        minute_of_day += 1
-    if minute_of_day > MINUTES:  # 24:00 itself is allowed
-        minute_of_day = np.nan
-    return _Clock(minute_of_day, _offset_minutes(match))
-
-
-def _offset_minutes(match: re.Match[str]) -> float:
-    if not match["zone"]:
-        return np.nan
-    if not match["sign"]:  # Z, UTC or GMT
-        return 0
-    size = int(match["offset_hours"]) * MINUTES_PER_HOUR + int(match["offset_minutes"] or 0)
-    return -size if match["sign"] == "-" else size

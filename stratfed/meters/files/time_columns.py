@@ -1,18 +1,18 @@
 """Which columns hold the time, in a table with one row per reading."""
 
-import re
 from typing import NamedTuple
 
-from stratfed.meters.files import names
-from stratfed.meters.files.dates import looks_dated
 from stratfed.meters.files.table import Table
+from stratfed.meters.files.time_forms import Column, Form, columns_with_times
+from stratfed.meters.files.time_words import name_says
+from stratfed.meters.files.times_of_day import CLOCK
 
-CLOCK = re.compile(
-    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.\d+)?)?"
-    r" ?(?P<am_pm>am|pm)?"
-    r" ?(?P<zone>z|utc|gmt|(?P<sign>[+-])(?P<offset_hours>\d\d):?(?P<offset_minutes>\d\d)?)?"
-)
-"""A lower-case time of day, with any UTC offset."""
+__all__ = ["CLOCK", "TimeColumns", "time_columns"]
+
+STARTS_FIRST = (False, None, True)
+"""What `marks_end` can say, the most welcome first."""
+DATES_OF_ONE_DAY = 2
+"""The last interval of a day ends on the next date."""
 
 
 class TimeColumns(NamedTuple):
@@ -21,49 +21,119 @@ class TimeColumns(NamedTuple):
     date: int
     clock: int | None
     """None if the date's column holds the time of day too."""
+    all: tuple[int, ...] = ()
+    """Every column that holds dates, times or hour numbers, used or not."""
 
 
-def time_columns(table: Table, named: str | None, key: str) -> TimeColumns:
-    """Find the columns from a sample of their cells. `named` is what the scenario's `key` says."""
-    samples = [table.sample(column) for column in range(len(table.header))]
-    dated = [column for column, cells in enumerate(samples) if looks_dated(cells[0])]
-    clocks = [
-        column for column, cells in enumerate(samples) if _holds_clocks(table.header[column], cells)
-    ]
-    chosen = table.column_for(named, key)
-    if chosen is not None:
-        if chosen in clocks:
-            clocks = [chosen]
-        else:
-            dated = [chosen]
+class _Candidate(NamedTuple):
+    """One way to tell a row's time. A column that holds both is its own `clock`."""
 
-    stamped = [column for column in dated if _time_of_day_varies(samples[column])]
-    if stamped:
-        return TimeColumns(date=_best(table, stamped, key), clock=None)
-    if clocks:
-        return TimeColumns(date=_best(table, dated, key), clock=_best(table, clocks, key))
-    return TimeColumns(date=_best(table, dated, key), clock=None)
+    date: Column
+    clock: Column
 
+    @property
+    def is_pair(self) -> bool:
+        return self.date.place != self.clock.place
 
-def _holds_clocks(name: str, cells: list[str]) -> bool:
-    if not CLOCK.fullmatch(cells[0].lower()):
-        return False
-    # A column that always says 00:30 is more likely the interval's length.
-    return len(set(cells)) > 1 or names.says(name, "time")
+    @property
+    def choice(self) -> str | list[str]:
+        """What a scenario writes to choose it."""
+        return [self.date.name, self.clock.name] if self.is_pair else self.date.name
+
+    @property
+    def variety(self) -> int:
+        """How many different times the sampled rows have."""
+        return len(set(zip(self.date.sample, self.clock.sample, strict=True)))
 
 
-def _time_of_day_varies(cells: list[str]) -> bool:
-    times = {tuple(CLOCK.findall(cell)) for cell in cells}
-    return len(times) > 1
+class _Faults(NamedTuple):
+    """What speaks against a candidate, the weightiest first. The least is best."""
+
+    is_on_other_clock: bool
+    is_numbered: bool
+    clock_lateness: int
+    is_pair: bool
+    names_disagree: bool
+    date_lateness: int
+    is_apart: bool
 
 
-def _best(table: Table, columns: list[int], key: str) -> int:
-    """The column that marks starts, else the one whose name does not say, else the one for ends."""
-    marks_end = {column: names.marks_end(table.header[column]) for column in columns}
-    starts = [column for column in columns if marks_end[column] is False]
-    silent = [column for column in columns if marks_end[column] is None]
-    ends = [column for column in columns if marks_end[column] is True]
-    found = starts or silent or ends
-    if len(found) != 1:
+def time_columns(
+    table: Table, named: str | list[str] | None, key: str, zone: str | None = None
+) -> TimeColumns:
+    """Find the columns from a sample of their cells, and ask if several fit equally well.
+
+    Args:
+        table: A table with one row per reading or price.
+        named: What the scenario's `key` says: one column, or the date's and the clock's.
+        key: The scenario's key, for messages.
+        zone: The time zone. If it is known, UTC is preferred to local times, which can repeat.
+    """
+    names = [named] if isinstance(named, str) else named or []
+    found = [table.column_for(name, key) for name in names]
+    places = [place for place in found if place is not None]
+    columns = columns_with_times(table, places)
+    every = tuple(sorted({*places, *(column.place for column in columns)}))
+    if len(places) > 1:
+        date, clock, *others = places
+        if others or date == clock:
+            raise table.header_error(f"{key} must name one column, or the date's and the clock's.")
+        return TimeColumns(date, clock, every)
+
+    usable = [own for own in columns if own.place in places or not name_says(own.name, "revision")]
+    candidates = _candidates(usable)
+    if places:
+        candidates = [own for own in candidates if places[0] in (own.date.place, own.clock.place)]
+    if places and not candidates:  # reading it will show which cell is wrong
+        return TimeColumns(places[0], None, every)
+    if not candidates:
         raise table.header_error(f"which column holds the time? Name it in {key}.")
-    return found[0]
+
+    best, *as_good = _best(_changing(candidates), zone)
+    if as_good:
+        choices = [own.choice for own in (best, *as_good)]
+        table.ask(key, "Several columns could hold the time.", choices)
+    return TimeColumns(best.date.place, best.clock.place if best.is_pair else None, every)
+
+
+def _candidates(columns: list[Column]) -> list[_Candidate]:
+    """Each column of stamps, and each date with each clock. Without a clock, each date alone."""
+    stamps = [own for own in columns if own.form is Form.STAMP]
+    dates = [own for own in columns if own.form is Form.DATE]
+    clocks = [own for own in columns if own.form in (Form.CLOCK, Form.NUMBER)]
+    pairs = [
+        _Candidate(date, clock)
+        for date in dates
+        for clock in clocks
+        if not (date.marks_end and clock.marks_end is False and len(dates) > 1)
+    ]
+    with_clocks = [_Candidate(own, own) for own in stamps] + pairs
+    return with_clocks or [_Candidate(own, own) for own in dates]
+
+
+def _changing(candidates: list[_Candidate]) -> list[_Candidate]:
+    """Without those that stand still while others move on, such as the date of the export."""
+    if any(len(set(own.date.sample)) > DATES_OF_ONE_DAY for own in candidates if own.is_pair):
+        candidates = [own for own in candidates if len(set(own.date.sample)) > 1]
+    most = max(own.variety for own in candidates)
+    return [own for own in candidates if own.variety > most / 2]
+
+
+def _best(candidates: list[_Candidate], zone: str | None) -> list[_Candidate]:
+    least = min(_faults(own, zone) for own in candidates)
+    return [own for own in candidates if _faults(own, zone) == least]
+
+
+def _faults(candidate: _Candidate, zone: str | None) -> _Faults:
+    date, clock = candidate
+    wants_utc = zone is not None
+    return _Faults(
+        is_on_other_clock=(date.is_utc != wants_utc) or (clock.is_utc != wants_utc),
+        is_numbered=clock.form is Form.NUMBER,
+        clock_lateness=STARTS_FIRST.index(clock.marks_end),
+        is_pair=candidate.is_pair,
+        names_disagree=date.marks_end != clock.marks_end or date.is_utc != clock.is_utc,
+        date_lateness=STARTS_FIRST.index(date.marks_end),
+        # In "Start date, Time, End date, Time", only its place shows whose a clock is.
+        is_apart=date.marks_end is not None and clock.place - date.place not in (0, 1),
+    )
