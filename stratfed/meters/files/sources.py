@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
+from stratfed.meters.files import deflate64
 from stratfed.scenario import InputError
 
 MIB = 2**20
@@ -107,6 +108,9 @@ def _members(path: Path) -> list[File]:
         archive = zipfile.ZipFile(path)
 
     def unpack(member: zipfile.ZipInfo) -> bytes:
+        if member.compress_type == deflate64.METHOD:
+            with reading(path):
+                return deflate64.unpack(archive, member)
         with reading(path), archive.open(member) as file:
             # Stop just past the stated size, whatever it would really unpack to.
             return file.read(member.file_size + 1)
