@@ -155,7 +155,7 @@ REFUSALS = [
     ("a,2013-01-02,4242,1,1,1\n", "no header found"),
     (HEADER, "no rows"),
     (b"", "is empty"),
-    (b"PK\x03\x04\xff\xfe4242", "not UTF-8"),
+    (b"PK\x03\x04\xff\xfe4242", "not text in a known encoding"),
     (b"\0" * 200_000, "no header found"),
 ]
 

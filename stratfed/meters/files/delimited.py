@@ -1,13 +1,7 @@
-"""From delimited text to a table. Arrow reads the rows; Python's slower reader locates errors."""
+"""From delimited text to a table. Arrow reads the rows."""
 
-import codecs
-import csv
-import io
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +9,19 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from stratfed.arrays import Ints
-from stratfed.meters.files import names
+from stratfed.meters.files import eiep13a, names
+from stratfed.meters.files.body import Body
 from stratfed.meters.files.day_rows import has_this_shape
-from stratfed.meters.files.header import LINES_NEEDED, Header, NamesTest, find_header
+from stratfed.meters.files.encoding import as_utf8 as as_utf8
+from stratfed.meters.files.encoding import decoded as decoded
+from stratfed.meters.files.header import (
+    LINES_BELOW,
+    LINES_NEEDED,
+    Header,
+    NamesTest,
+    find_header,
+    header_on,
+)
 from stratfed.meters.files.table import Table
 from stratfed.scenario import InputError
 
@@ -34,7 +38,7 @@ WIDE_COLUMNS = 8
 
 NO_HEADER = (
     "no header found above dated rows. Give one row per reading (home,start,kWh) or per day "
-    "(home,date,00:00,00:30,...), or NEM12."
+    "(home,date,00:00,00:30,...), NEM12, or Green Button XML with intervals of electricity."
 )
 
 
@@ -48,80 +52,53 @@ class TableKind:
     """Whether a header with no rows is a table."""
     is_plain_text: bool = False
     """Leave every column as text. It is faster where few cells repeat."""
+    header_line: int | None = None
+    """The line of the header, counted from 1. Without it, the header is searched for."""
 
 
 READINGS = TableKind()
 
 
-class _Record(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-@dataclass(frozen=True)
-class _Body:
-    """The text below a header."""
-
-    content: memoryview = field(repr=False)
-    source: str
-    header: Header
-    has_quotes: bool
-
-    def records(self) -> Iterator[_Record]:
-        """Every row, even empty ones, with the line on which it starts."""
-        text = io.StringIO(decoded(bytes(self.content), self.source), newline=None)
-        reader = csv.reader(text, delimiter=self.header.separator)
-        first_line = self.header.last_line + 1
-        line = first_line
-        try:
-            for cells in reader:
-                yield _Record(line, cells)
-                line = first_line + reader.line_num
-        except csv.Error:
-            raise _open_quote(self.source, line) from None
-
-    def line_of(self, row: int) -> int:
-        """The line of one of Arrow's rows, which are those as wide as the header."""
-        width = len(self.header.names)
-        lines = (record.line for record in self.records() if len(record.cells) == width)
-        return next(islice(lines, row, None))
-
-
-def decoded(content: bytes, source: str) -> str:
-    """The text of UTF-8 bytes, without any byte-order mark."""
-    try:
-        return codecs.decode(content, "utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{source} is not UTF-8 text. Save it as CSV in UTF-8.") from None
-
-
 def parse_table(content: bytes, source: str, kind: TableKind = READINGS) -> Table | None:
     """The table under the first line that looks like a header, if there is one."""
-    raw_lines = content[:HEAD_BYTES].splitlines(keepends=True)[:LINES_NEEDED]
+    content = as_utf8(content, source)
+    line_count = max(LINES_NEEDED, (kind.header_line or 0) + LINES_BELOW)
+    raw_lines = content[:HEAD_BYTES].splitlines(keepends=True)[:line_count]
     lines = [line.decode("utf-8-sig", "replace").rstrip("\r\n") for line in raw_lines]
-    header = find_header(lines, kind.knows_names)
-    if header is None and kind.knows_names:
-        header = find_header(lines)
+    implied_header = eiep13a.header_of(lines)
+    header = implied_header or _header(lines, kind)
     if header is None:
         return None
-    head = b"".join(raw_lines[: header.last_line])
-    decoded(head, source)  # refuses a header that is not UTF-8
-    body = _Body(
-        content=memoryview(content)[len(head) :],
+    head_bytes = sum(map(len, raw_lines[: header.last_line]))
+    body = Body(
+        content=memoryview(content)[head_bytes:],
         source=source,
         header=header,
-        has_quotes=b'"' in content[len(head) : HEAD_BYTES],
+        has_quotes=b'"' in content[head_bytes:HEAD_BYTES],
     )
-    return _table(body, kind, preamble="\n".join(lines[: header.last_line - 1]))
+    table = _table(body.without_foot(), kind, preamble="\n".join(lines[: header.line - 1]))
+    return eiep13a.in_plain_words(table) if implied_header else table
 
 
-def _table(body: _Body, kind: TableKind, preamble: str) -> Table:
-    try:
-        cells = _cells(body, kind)
-    except pa.ArrowInvalid:
-        # Arrow's own message quotes the row, readings and all.
-        raise _misshapen(body) from None
+def _header(lines: list[str], kind: TableKind) -> Header | None:
+    if kind.header_line is not None:
+        return header_on(lines, kind.header_line)
+    known = find_header(lines, kind.knows_names) if kind.knows_names else None
+    return known or find_header(lines)
+
+
+def _table(body: Body, kind: TableKind, preamble: str) -> Table:
+    cells = _cells_if_even(body, kind)
+    if cells is None:
+        body = body.evened()
+        cells = _cells_if_even(body, kind)
+    if cells is None:
+        raise InputError(
+            f"{body.source} cannot be split into rows. Check its quotes, or export it again."
+        )
     _check_last_quote_closed(cells, body)
+    for column in range(cells.num_columns, len(body.header.names)):  # those that every row lacks
+        cells = cells.append_column(str(column), pa.repeat("", len(cells)))
 
     filled_rows = _filled_rows(cells)
     if not len(filled_rows) and not kind.may_be_empty:
@@ -131,14 +108,22 @@ def _table(body: _Body, kind: TableKind, preamble: str) -> Table:
     return Table(
         source=body.source,
         header=body.header.names,
-        header_line=body.header.last_line,
+        header_line=body.header.line,
         cells=cells,
         line_of=lambda row: body.line_of(int(filled_rows[row])),
         preamble=preamble,
     )
 
 
-def _cells(body: _Body, kind: TableKind) -> pa.Table:
+def _cells_if_even(body: Body, kind: TableKind) -> pa.Table | None:
+    """None unless the rows are UTF-8 and all of one width."""
+    try:
+        return _cells(body, kind)
+    except pa.ArrowInvalid:  # its message quotes the row, readings and all
+        return None
+
+
+def _cells(body: Body, kind: TableKind) -> pa.Table:
     """Tidy readings are parsed straight to numbers, which is faster. Otherwise all stays text."""
     if kind.is_plain_text:
         return _read_csv(body, reading_type=pa.string(), other_type=pa.string())
@@ -149,13 +134,14 @@ def _cells(body: _Body, kind: TableKind) -> pa.Table:
 
 
 def _read_csv(
-    body: _Body, reading_type: pa.DataType, other_type: pa.DataType = CODED_TEXT
+    body: Body, reading_type: pa.DataType, other_type: pa.DataType = CODED_TEXT
 ) -> pa.Table:
     separator = body.header.separator
+    names_in_rows = body.header.names[: body.header.row_width]
     # Columns are named by position, since a header's names may repeat.
     types = {
         str(column): reading_type if holds_readings else other_type
-        for column, holds_readings in enumerate(_which_hold_readings(body.header.names))
+        for column, holds_readings in enumerate(_which_hold_readings(names_in_rows))
     }
     block_bytes = NARROW_BLOCK_BYTES if len(types) < WIDE_COLUMNS else WIDE_BLOCK_BYTES
 
@@ -181,7 +167,7 @@ def _which_hold_readings(header: list[str]) -> list[bool]:
     return [names.is_value(name) for name in header]
 
 
-def _check_last_quote_closed(cells: pa.Table, body: _Body) -> None:
+def _check_last_quote_closed(cells: pa.Table, body: Body) -> None:
     """Left open in the last column, a quote swallows the rows below and breaks no row's width."""
     last_column = cells.columns[-1]
     if last_column.type == pa.float64():
@@ -191,7 +177,7 @@ def _check_last_quote_closed(cells: pa.Table, body: _Body) -> None:
         if pc.any(pc.match_substring(texts, "\n")).as_py():
             has_newline = pc.match_substring(last_column.cast(pa.string()), "\n")
             row = pc.index(has_newline, True).as_py()
-            raise _open_quote(body.source, body.line_of(row))
+            raise body.open_quote(body.line_of(row))
 
 
 def _filled_rows(cells: pa.Table) -> Ints | range:
@@ -218,23 +204,3 @@ def _without_codes(cells: pa.Table) -> pa.Table:
         for column in cells.columns
     ]
     return pa.table(columns, cells.column_names)
-
-
-def _misshapen(body: _Body) -> InputError:
-    """The error for text that Arrow could not split into rows."""
-    width = len(body.header.names)
-    for record in body.records():
-        is_blank = not "".join(record.cells).strip()
-        if len(record.cells) != width and not is_blank:
-            return InputError(
-                f"{body.source}, line {record.line}: the header has {width} cells, but this row "
-                f"has {len(record.cells)}. Complete or remove the row; quote any cell that holds "
-                "a separator."
-            )
-    return InputError(
-        f"{body.source} cannot be split into rows. Check its quotes, or export it again."
-    )
-
-
-def _open_quote(source: str, line: int) -> InputError:
-    return InputError(f"{source}, line {line}: a quote is not closed on its line. Close it.")
