@@ -1,8 +1,9 @@
-"""Opening text, workbooks, Parquet and data frames as tables."""
+"""Opening text, XML, workbooks, Parquet and data frames as tables."""
 
 import csv
 import datetime
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +12,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from stratfed.meters.files.delimited import READINGS, TableKind, parse_table
+from stratfed.meters.files.encoding import as_utf8
+from stratfed.meters.files.green_button import is_xml, read_green_button
 from stratfed.meters.files.sources import MAX_BYTES, MIB, File, check_size, reading
 from stratfed.meters.files.table import Table
 from stratfed.meters.slots import MINUTES_PER_HOUR
@@ -19,7 +22,10 @@ from stratfed.scenario import InputError
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 TEXT = (".csv", ".tsv", ".txt", ".dat", ".nem12", "")
-SUFFIXES = TEXT + WORKBOOKS + PARQUET
+XML = (".xml",)
+SUFFIXES = TEXT + XML + WORKBOOKS + PARQUET
+VERSION_SUFFIX = re.compile(r"\.v\d+")
+"""Such as .V01, which ends some NEM12 files."""
 FRAME_NAME = "the data frame"
 """What messages call it."""
 
@@ -37,6 +43,11 @@ class _Text(NamedTuple):
     content: bytes
 
 
+def has_known_suffix(file: File) -> bool:
+    """Whether a file among others is worth opening."""
+    return file.suffix in SUFFIXES or VERSION_SUFFIX.fullmatch(file.suffix) is not None
+
+
 def tables_in(file: File, content: bytes, kind: TableKind = READINGS) -> Iterator[Table]:
     """The file's table, or one for each sheet. Text with no header gives none."""
     if file.suffix in PARQUET:
@@ -44,7 +55,7 @@ def tables_in(file: File, content: bytes, kind: TableKind = READINGS) -> Iterato
         return
     texts = _sheets(file.name, content) if file.suffix in WORKBOOKS else [_Text(file.name, content)]
     for text in texts:
-        table = parse_table(text.content, text.source, kind)
+        table = _text_table(text, kind)
         if table is not None:
             yield table
 
@@ -79,6 +90,13 @@ def frame_table(frame: Any) -> Table:
         arrays.append(pa.array(column))
     header = [str(name) for name in frame.columns]
     return _typed_table(FRAME_NAME, pa.table(arrays, names=header))
+
+
+def _text_table(text: _Text, kind: TableKind) -> Table | None:
+    content = as_utf8(text.content, text.source)
+    if is_xml(content):
+        return read_green_button(content, text.source)
+    return parse_table(content, text.source, kind)
 
 
 def _parquet(name: str, content: bytes, kind: TableKind) -> Table:
