@@ -23,7 +23,9 @@ def decoded(content: bytes, source: str) -> str:
             bytes(content), cp_isolation=ENCODINGS, language_threshold=LANGUAGE_THRESHOLD
         ).best()
     if match is None:
-        raise InputError(f"{source} is not text in a known encoding. Save it as CSV in UTF-8.")
+        raise InputError(
+            f"{source} is not text in a known encoding. Save it as CSV in UTF-8."
+        ) from None
     return str(match)
 
 
