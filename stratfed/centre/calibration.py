@@ -78,7 +78,8 @@ def feeder_of(
     if not centre.calibrate:
         return None
     if centre.substation:
-        data = Data(**centre.substation.model_dump(), slots=scenario.data.slots)
+        substation = centre.substation.inheriting(scenario.data.timezone)
+        data = Data(**substation.model_dump(), slots=scenario.data.slots)
         return (source or MeterSource()).read_once(f"substation {data!r}", lambda: _from_file(data))
     if not meters:
         raise InputError("centre.calibrate needs a file here. Set centre.substation.path.")

@@ -70,8 +70,9 @@ def _prices(tariff: Any, scenario: Scenario, meters: list[Meter], source: MeterS
     if isinstance(tariff, PriceFile):
         from stratfed.meters.files.prices import read_prices
 
-        dates, per_kwh = source.read_once(f"{tariff!r} {slots}", lambda: read_prices(tariff, slots))
-        return Prices(per_kwh, dates)
+        file = tariff.inheriting(scenario.data.timezone)
+        daily = source.read_once(f"{file!r} {slots}", lambda: read_prices(file, slots))
+        return Prices(daily.per_kwh, daily.dates)
     if tariff == "time-of-use":
         tariff = EVERY_DAY_ALIKE
     if isinstance(tariff, TimeOfUse):

@@ -4,7 +4,8 @@ import datetime
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import (
     AfterValidator,
@@ -14,6 +15,7 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     PlainSerializer,
+    field_validator,
 )
 from pydantic_core import core_schema
 
@@ -110,3 +112,18 @@ class Times(Table):
     """Which end of its interval a time marks, where the file does not show it."""
     timezone: str | None = None
     """Such as "Australia/Sydney". Times with a UTC offset are moved to it; others follow it."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known(cls, zone: str | None) -> str | None:
+        if zone is None:
+            return None
+        try:
+            ZoneInfo(zone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError('should be a known time zone, such as "Europe/Dublin"') from None
+        return zone
+
+    def inheriting(self, timezone: str | None) -> Self:
+        """The table with this time zone, unless it sets its own."""
+        return self.model_copy(update={"timezone": self.timezone or timezone})
