@@ -26,6 +26,8 @@ class Meter:
     """How its files were understood."""
     skipped_files: tuple[str, ...] = ()
     """Files beside them that hold no readings."""
+    days_without_row: int = 0
+    """Dates between its first and last that its files do not mention."""
 
 
 def data_digest(meters: list[Meter]) -> str:

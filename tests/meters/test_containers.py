@@ -83,7 +83,7 @@ NEM12 = (
 
 @pytest.mark.parametrize(
     ("keys", "kw"),
-    [({}, [2, 4]), ({"controlled_load": True}, [3, 5]), ({"net_of_solar": True}, [3.6])],
+    [({}, [2, 4]), ({"controlled_load": True}, [3, 5]), ({"net_of_solar": True}, [2, 3.6])],
 )
 def test_nem12_channels(tmp_path, keys, kw):
     (tmp_path / "n.csv").write_text(NEM12)

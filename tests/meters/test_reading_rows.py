@@ -97,7 +97,7 @@ def test_solar_that_starts_later_lands_on_its_own_days(read):
     text = load + solar.partition("\n")[2]
     assert len(read(text)[0].dates) == 3
     (net,) = read(text, net_of_solar=True)
-    assert (net.load_kw[:, 0].tolist(), net.left_out) == ([1.5, -2], {"incomplete": 1})
+    assert (net.load_kw[:, 0].tolist(), net.left_out) == ([2, 1.5, -2], {})
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,7 @@
-"""From the days that files hold to each home's complete days. Nothing is filled in."""
+"""From the days that files hold to each home's complete days. No gap is filled in."""
 
 import math
 from dataclasses import dataclass, field
-from functools import reduce
 
 import numpy as np
 
@@ -56,7 +55,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class _Channel:
+class Channel:
     """All the complete days of one register, once each and in order."""
 
     kind: str
@@ -65,12 +64,25 @@ class _Channel:
     """(days, intervals)."""
     conflicting: Dates
     """The days whose rows disagree."""
+    seen: Dates
+    """Every date that the files mention, usable or not, in order."""
+
+    def is_absent_on(self, dates: Dates) -> Flags:
+        """(days,): whether a date is before solar or controlled load began, or after it ended."""
+        if self.kind == names.CONSUMPTION:
+            return np.zeros(len(dates), bool)
+        if not len(self.seen):
+            return np.ones(len(dates), bool)
+        return np.asarray((dates < self.seen[0]) | (dates > self.seen[-1]))
 
     def load_kw_on(self, dates: Dates) -> Floats:
-        """(days, intervals) on some of the channel's dates."""
-        if len(dates) == len(self.dates):
+        """(days, intervals) on dates that the channel has; zero on those when it is absent."""
+        if np.array_equal(dates, self.dates):
             return self.load_kw
-        return self.load_kw[self.dates.searchsorted(dates)]
+        is_present = ~self.is_absent_on(dates)
+        load_kw = np.zeros((len(dates), self.load_kw.shape[1]))
+        load_kw[is_present] = self.load_kw[self.dates.searchsorted(dates[is_present])]
+        return load_kw
 
 
 @dataclass(frozen=True)
@@ -91,7 +103,8 @@ def is_wanted(kind: str, data: Data) -> bool:
 def complete_days(home: str, parts: list[Part], source: object) -> Meter:
     """One home's meter, at the shortest interval that all its parts can be averaged to.
 
-    Channels are matched by date. A day that is left out counts once, under one reason.
+    Channels are matched by date. A day that is left out counts once, under one reason. Solar
+    and controlled load are zero before their first day and after their last.
     """
     layout = tuple(dict.fromkeys(part.layout for part in parts if part.layout))
     consumption = [part for part in parts if part.kind == names.CONSUMPTION]
@@ -102,7 +115,10 @@ def complete_days(home: str, parts: list[Part], source: object) -> Meter:
         raise InputError(f"{source}: home {home!r} has over {MAX_DAYS:,} days, the limit.")
 
     channels = _channels([part for part in parts if part.kind != names.UNUSED])
-    dates = reduce(np.intersect1d, [channel.dates for channel in channels])
+    dates = seen
+    for channel in channels:
+        dates = dates[np.isin(dates, channel.dates) | channel.is_absent_on(dates)]
+    layout += _absence_notes(channels, dates)
     conflicting_anywhere = np.concatenate([channel.conflicting for channel in channels])
     conflicting = np.intersect1d(seen, conflicting_anywhere)
     net = _net_load(channels, dates)
@@ -118,7 +134,21 @@ def complete_days(home: str, parts: list[Part], source: object) -> Meter:
         dates = dates[net.has_consumption]
         load_kw = load_kw[net.has_consumption]
     load_kw = np.require(load_kw, requirements=["C_CONTIGUOUS", "WRITEABLE"])
-    return Meter(home, dates, load_kw, left_out, layout)
+    days_without_row = _days_spanned(seen) - len(seen)
+    return Meter(home, dates, load_kw, left_out, layout, days_without_row=days_without_row)
+
+
+def _days_spanned(dates: Dates) -> int:
+    return int((dates[-1] - dates[0]).astype(int)) + 1 if len(dates) else 0
+
+
+def _absence_notes(channels: list[Channel], dates: Dates) -> tuple[str, ...]:
+    """For the layout: the kinds of channel that count as zero on some of the dates."""
+    kinds = [channel.kind for channel in channels if channel.is_absent_on(dates).any()]
+    return tuple(
+        f"{kind} counts as zero before its first day and after its last"
+        for kind in dict.fromkeys(kinds)
+    )
 
 
 def _dates_seen(parts: list[Part]) -> Dates:
@@ -129,18 +159,18 @@ def _dates_seen(parts: list[Part]) -> Dates:
     return np.unique(np.concatenate(mentioned))
 
 
-def _channels(parts: list[Part]) -> list[_Channel]:
+def _channels(parts: list[Part]) -> list[Channel]:
     """One channel for each kind and register, all with the same number of intervals."""
     known_intervals = [part.load_kw.shape[1] for part in parts if part.layout]
     intervals = math.gcd(*known_intervals) if known_intervals else 1
     by_register: dict[tuple[str, str], list[Part]] = {}
     for part in parts:
         by_register.setdefault((part.kind, part.register), []).append(part)
-    return [_one_row_a_day(own, intervals) for own in by_register.values()]
+    return [one_row_a_day(own, intervals) for own in by_register.values()]
 
 
-def _net_load(channels: list[_Channel], dates: Dates) -> _NetLoad:
-    """Consumption plus controlled load less solar, on dates that every channel has."""
+def _net_load(channels: list[Channel], dates: Dates) -> _NetLoad:
+    """Consumption plus controlled load less solar, on dates that no channel lacks."""
     total_kw = None
     has_consumption = np.zeros(len(dates), bool)
     for channel in channels:
@@ -148,16 +178,16 @@ def _net_load(channels: list[_Channel], dates: Dates) -> _NetLoad:
         if channel.kind == names.CONSUMPTION:
             has_consumption |= own_kw.any(axis=1)
         # Some files write solar as negative already.
-        if channel.kind == names.SOLAR and own_kw.max(initial=0) > 0:
+        if channel.kind == names.SOLAR and channel.load_kw.sum() > 0:
             own_kw = -own_kw
         total_kw = own_kw if total_kw is None else total_kw + own_kw
     return _NetLoad(np.asarray(total_kw), has_consumption)
 
 
-def _one_row_a_day(parts: list[Part], intervals: int) -> _Channel:
+def one_row_a_day(parts: list[Part], intervals: int) -> Channel:
     """Join the parts of one register, and drop repeated, incomplete and conflicting days."""
     dates = np.concatenate([part.dates for part in parts])
-    blocks = [_coarsened(part.load_kw, intervals) for part in parts]
+    blocks = [coarsened(part.load_kw, intervals) for part in parts]
     load_kw = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]  # spares a copy
     conflicting = np.concatenate([part.conflicting for part in parts])
 
@@ -178,10 +208,10 @@ def _one_row_a_day(parts: list[Part], intervals: int) -> _Channel:
     if not is_usable.all():
         dates = dates[is_usable]
         load_kw = load_kw[is_usable]
-    return _Channel(parts[0].kind, dates, load_kw, conflicting)
+    return Channel(parts[0].kind, dates, load_kw, conflicting, _dates_seen(parts))
 
 
-def _coarsened(load_kw: Floats, intervals: int) -> Floats:
+def coarsened(load_kw: Floats, intervals: int) -> Floats:
     """(days, own intervals) averaged to (days, intervals)."""
     days, own_intervals = load_kw.shape
     if own_intervals == intervals:

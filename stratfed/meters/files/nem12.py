@@ -16,6 +16,7 @@ import numpy as np
 from stratfed.arrays import Floats
 from stratfed.meters.files import names
 from stratfed.meters.files.days import Part, is_wanted
+from stratfed.meters.files.nem12_channels import UNKNOWN_UPDATE, StreamPart
 from stratfed.meters.files.readings import LARGEST
 from stratfed.meters.files.units import agreed_unit, in_kw
 from stratfed.meters.slots import MINUTES
@@ -30,12 +31,15 @@ NEM13_RECORD = "250"  # running totals, which belong to another format
 IGNORED_RECORDS = ("100", "500", "900")  # the header, business details and the end
 DATE_CELL = 1
 FIRST_READING_CELL = 2
+QUALITY_TO_UPDATE_CELLS = 3  # a reason's code and description lie between them
+UPDATE_DIGITS = 14  # YYYYMMDDhhmmss
 
 QUALITY = re.compile(r"[AEFNSV](\d\d)?", re.IGNORECASE)
+UPDATE_TIME = re.compile(r"[0-9]{8,14}")
 NULL_QUALITY = "N"
 """The readings are only placeholders."""
-KIND_OF_LETTER = {"E": names.CONTROLLED, "B": names.SOLAR}
-"""By a suffix's first letter. A meter's first E channel is the exception: it is consumption."""
+KIND_OF_LETTER = {"E": names.CONSUMPTION, "B": names.SOLAR}
+"""By a suffix's first letter. `nem12_channels` then finds which E channels are controlled load."""
 
 HEAD_BYTES = 4096
 """Enough to reach the first records, past any notes above them."""
@@ -53,6 +57,9 @@ class _StreamKey(NamedTuple):
     """The channel, such as E1."""
     unit_text: str
     interval_minutes: int
+    serial: str
+    listed: frozenset[str]
+    """The meter's E channels, including those that the file lists but does not hold."""
 
 
 @dataclass
@@ -63,6 +70,7 @@ class _Stream:
     dates: list[np.datetime64] = field(default_factory=list)
     days: list[Floats] = field(default_factory=list, repr=False)
     """(intervals,) each, in the stream's unit."""
+    updated: list[int] = field(default_factory=list)
 
 
 class _Parser:
@@ -74,8 +82,6 @@ class _Parser:
         self._nem_reader = nem_reader
         self._current: _Stream | None = None
         self.streams: dict[_StreamKey, _Stream] = {}
-        self.import_suffixes: dict[str, set[str]] = {}
-        """Each meter's E channels, including those that the file lists but does not hold."""
 
     def add(self, row: list[str]) -> None:
         if not any(row) or row[0] in IGNORED_RECORDS:
@@ -98,8 +104,14 @@ class _Parser:
         details = self._nem_reader.parse_200_row(row)
         suffix = details.nmi_suffix.upper()
         listed = re.findall(r"E\w", details.nmi_configuration.upper() + suffix)
-        self.import_suffixes.setdefault(details.nmi, set()).update(listed)
-        key = _StreamKey(details.nmi, suffix, details.uom, details.interval_length)
+        key = _StreamKey(
+            nmi=details.nmi,
+            suffix=suffix,
+            unit_text=details.uom,
+            interval_minutes=details.interval_length,
+            serial=details.meter_serial_number,
+            listed=frozenset(listed),
+        )
         return self.streams.setdefault(key, _Stream(key))
 
     def _add_day(self, stream: _Stream, row: list[str]) -> None:
@@ -107,7 +119,9 @@ class _Parser:
         if not midnight:
             raise ValueError
         stream.dates.append(np.datetime64(midnight.date()))
-        stream.days.append(_readings(row[FIRST_READING_CELL:], stream.key.interval_minutes))
+        readings = _readings(row[FIRST_READING_CELL:], stream.key.interval_minutes)
+        stream.days.append(readings)
+        stream.updated.append(_update_time(row, FIRST_READING_CELL + len(readings)))
 
     def _apply_quality(self, stream: _Stream, row: list[str]) -> None:
         padded = [*row, "", ""]  # exports often omit the reason's code and description
@@ -126,7 +140,7 @@ def is_nem12(content: bytes) -> bool:
 
 
 def read_nem12(text: str, source: str, data: Data) -> Iterator[Part]:
-    """A part for each channel of each meter in the file."""
+    """A part for each channel of each meter in the file, for `nem12_channels.settled`."""
     parser = _Parser()
     rows = csv.reader(io.StringIO(text, newline=None), delimiter=_separator(text))
     try:
@@ -139,8 +153,7 @@ def read_nem12(text: str, source: str, data: Data) -> Iterator[Part]:
             f"{source}, line {rows.line_num}: not a valid NEM12 record. Correct or remove it."
         ) from None
     for stream in parser.streams.values():
-        kind = _kind(stream.key.suffix, parser.import_suffixes[stream.key.nmi])
-        yield _part(stream, kind, source, data)
+        yield _part(stream, source, data)
 
 
 def _separator(text: str) -> str:
@@ -152,7 +165,7 @@ def _separator(text: str) -> str:
 
 def _readings(cells: list[str], interval_minutes: int) -> Floats:
     """(intervals,): a day's readings, from the cells that follow its date."""
-    count = _count_readings(cells)
+    count = _count_readings(cells, MINUTES // interval_minutes)
     if count * interval_minutes != MINUTES:
         raise InputError(
             f"it has {count} readings, but its 200 record states an interval of "
@@ -167,22 +180,27 @@ def _readings(cells: list[str], interval_minutes: int) -> Floats:
     return values
 
 
-def _count_readings(cells: list[str]) -> int:
+def _count_readings(cells: list[str], expected: int) -> int:
     """The readings run up to the quality flag."""
+    if 0 < expected < len(cells) and QUALITY.fullmatch(cells[expected]):
+        return expected
     for count, cell in enumerate(cells):
         if QUALITY.fullmatch(cell):
             return count
     return len(cells)
 
 
-def _kind(suffix: str, import_suffixes: set[str]) -> str:
-    if suffix == min(import_suffixes, default=""):
-        return names.CONSUMPTION
-    return KIND_OF_LETTER.get(suffix[:1], names.UNUSED)
+def _update_time(row: list[str], quality_cell: int) -> int:
+    """When a day was last revised, as the number YYYYMMDDhhmmss."""
+    cell = quality_cell + QUALITY_TO_UPDATE_CELLS
+    if cell >= len(row) or not UPDATE_TIME.fullmatch(row[cell]):
+        return UNKNOWN_UPDATE
+    return int(row[cell].ljust(UPDATE_DIGITS, "0"))
 
 
-def _part(stream: _Stream, kind: str, source: str, data: Data) -> Part:
+def _part(stream: _Stream, source: str, data: Data) -> Part:
     key = stream.key
+    kind = KIND_OF_LETTER.get(key.suffix[:1], names.UNUSED)
     if not stream.days or not is_wanted(kind, data):
         return Part.unused(key.nmi, key.suffix, kind)
     unit = agreed_unit(names.unit_in(key.unit_text), data, source)
@@ -190,5 +208,14 @@ def _part(stream: _Stream, kind: str, source: str, data: Data) -> Part:
         raise InputError(f"{source}: channel {key.suffix} has no known unit. Set data.unit.")
     converted = in_kw(np.array(stream.days), unit, source)
     layout = f"NEM12 channel {key.suffix}; {converted.description}"
-    dates = np.array(stream.dates)
-    return Part(key.nmi, kind, dates, converted.load_kw, layout, register=key.suffix)
+    return StreamPart(
+        home=key.nmi,
+        kind=kind,
+        dates=np.array(stream.dates),
+        load_kw=converted.load_kw,
+        layout=layout,
+        register=key.suffix,
+        updated=np.array(stream.updated, np.int64),
+        serial=key.serial,
+        listed=key.listed,
+    )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from stratfed.meters.files import day_rows, nem12, reading_rows
+from stratfed.meters.files import day_rows, nem12, nem12_channels, reading_rows
 from stratfed.meters.files.columns import check_homes, id_column
 from stratfed.meters.files.days import KEY_OF_KIND, Part, complete_days, is_wanted
 from stratfed.meters.files.delimited import NO_HEADER, decoded
@@ -30,6 +30,7 @@ def read_meters(source: Path | Any, data: Data) -> list[Meter]:
         collector.add_table(frame_table(source), is_alone=True)
 
     parts = [*collector.parts, *reading_rows.parts_of(collector.series, data)]
+    parts = nem12_channels.settled(parts, data)
     if not parts:
         raise InputError(
             f"{name} holds no consumption readings. Give a meter export, or name its column in "
