@@ -127,11 +127,12 @@ def inspect(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what was read from meter or session files, and what was left out."""
+    """Show what was read from meter, session or price files, and what was left out."""
     with Terminal(as_json) as terminal:
-        from stratfed.cli.inspect import inspect
+        from stratfed.cli.inspect import inspect, with_price_path
 
         if path.suffix == ".toml":
             inspect(terminal.scenario(str(path), None, settings), out, terminal)
         else:
+            settings = with_price_path(path, settings or [])
             inspect(terminal.scenario("default", path, settings), out, terminal)

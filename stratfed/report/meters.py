@@ -8,8 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from stratfed.arrays import Floats
 from stratfed.meters import Meter
 from stratfed.meters.slots import MINUTES
+from stratfed.report.feeder_total import FeederTotal, feeder_total
 from stratfed.report.page import Section
 from stratfed.report.style import (
     BLUE,
@@ -47,7 +49,7 @@ class Inspected(NamedTuple):
 def about_meters(meters: list[Meter], source: str) -> Inspected:
     """The meters that were read from `source`."""
     homes = [_about(meter) for meter in meters]
-    header = ["Home", "From", "To", "Complete days", "kWh per day", "Left out"]
+    header = ["Home", "From", "To", "Complete days", "kWh per day", "No row", "Left out"]
     rows = [_row(home) for home in homes]
     summary = [f"{Path(source).name}: {counted(len(meters), 'home')}."]
     layouts = dict.fromkeys(layout for meter in meters for layout in meter.layout)  # each once
@@ -55,10 +57,21 @@ def about_meters(meters: list[Meter], source: str) -> Inspected:
 
     sections = []
     usable = [meter for meter in meters if len(meter.dates)]
+    without_row = sum(meter.days_without_row for meter in meters)
+    if without_row:
+        summary.append(f"No row for {counted(without_row, 'home-day')} inside the homes' periods.")
+    feeder = feeder_total(usable)
+    summary.append(feeder.line if feeder else "The homes share no period, so there is no total.")
     if usable:
         sections.append(Section("Complete days, and mean days", figure=_picture(usable)))
+    if feeder:
+        sections.append(Section("The feeder's total", figure=_feeder_picture(feeder)))
     sections.append(Section("Each home", table=[header, *rows]))
-    result = {"homes": homes, "skipped_files": list(meters[0].skipped_files)}
+    result = {
+        "homes": homes,
+        "feeder": feeder.as_json() if feeder else None,
+        "skipped_files": list(meters[0].skipped_files),
+    }
     return Inspected(summary, shortened([header, *rows]), sections, result)
 
 
@@ -76,27 +89,38 @@ def _about(meter: Meter) -> dict[str, Any]:
         "id": meter.id,
         "days": days,
         "mean_daily_kwh": HOURS_A_DAY * float(meter.load_kw.mean()) if days else None,
-        "peak_hour": _peak_hour(meter) if days else None,
+        "peak_hour": peak_hour(meter.load_kw.mean(axis=0)) if days else None,
         "first_day": str(meter.dates[0]) if days else None,
         "last_day": str(meter.dates[-1]) if days else None,
         "left_out": meter.left_out,
+        "days_without_row": meter.days_without_row,
         "layout": list(meter.layout),
     }
 
 
-def _peak_hour(meter: Meter) -> int:
-    """The clock hour in which the mean day is highest."""
-    mean_day_kw = meter.load_kw.mean(axis=0)
-    by_minute_kw = np.repeat(mean_day_kw, MINUTES // len(mean_day_kw))
-    return int(by_minute_kw.reshape(HOURS_A_DAY, -1).mean(axis=1).argmax())
+def peak_hour(day: Floats) -> int:
+    """The clock hour in which a day's values, (intervals,) from midnight, are highest."""
+    by_minute = np.repeat(day, MINUTES // len(day))
+    return int(by_minute.reshape(HOURS_A_DAY, -1).mean(axis=1).argmax())
 
 
 def _row(home: dict[str, Any]) -> list[str]:
     reasons = ", ".join(f"{count} {reason}" for reason, count in home["left_out"].items())
+    no_row = str(home["days_without_row"])
     if home["days"] == 0:
-        return [home["id"], "", "", "0", "", reasons or "it has no consumption channel"]
+        return [home["id"], "", "", "0", "", no_row, reasons or "it has no consumption channel"]
     energy_kwh = f"{home['mean_daily_kwh']:.3f}"
-    return [home["id"], home["first_day"], home["last_day"], str(home["days"]), energy_kwh, reasons]
+    period = [home["first_day"], home["last_day"]]
+    return [home["id"], *period, str(home["days"]), energy_kwh, no_row, reasons]
+
+
+def _feeder_picture(feeder: FeederTotal) -> Figure:
+    figure, (panel,) = panels()
+    draw_day(panel, feeder.mean_day_kw, color=BLUE, label="Mean day")
+    draw_day(panel, feeder.highest_day_kw, color=BLUE, linestyle=":", label=feeder.highest_date)
+    panel.set_ylabel("Total load (kW)")
+    panel.legend(frameon=False)
+    return figure
 
 
 def _picture(meters: list[Meter]) -> Figure:
