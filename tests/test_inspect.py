@@ -88,3 +88,9 @@ def test_prices_and_the_substation_inherit_the_zone(tmp_path, own, hour):
 def test_an_unknown_zone_is_refused(table, zone):
     with pytest.raises(InputError, match=f"{table}.timezone.*known time zone"):
         load_scenario("default", {table: {"path": "a.csv", "timezone": zone}})
+
+
+def test_a_wrong_meter_key_does_not_turn_readings_into_prices(tmp_path):
+    options = "--set=data.columns.value=energy", "--out", tmp_path / "out"
+    result = invoke("inspect", write_hours(tmp_path / "m.csv", "kWh"), *options, status=2)
+    assert "data.columns.value" in result.stderr

@@ -21,6 +21,8 @@ from stratfed.scenario.schema import Cars
 from stratfed.scenario.tariff import PriceFile
 
 PRICE_KEY = "clients.price"
+METER_KEYS = {"unit", "columns", "homes", "controlled_load", "net_of_solar"}
+"""The keys of `data` that make sense for meter readings alone."""
 PRICE_SLOTS = 48
 """Prices are shown by the half-hour, whatever `data.slots` is."""
 
@@ -99,7 +101,7 @@ def _read(scenario: Scenario) -> _Found:
         as_sessions = None if sessions else _as_sessions(scenario)
         if as_sessions:
             return _Found([], as_sessions, prices)
-        if prices:  # the prices are elsewhere, so this file should be the meters'
+        if prices or METER_KEYS.intersection(data.names_set()):  # so it is meant as meters
             raise
         as_prices = _as_prices(data.path, scenario, error)
         return _Found([], sessions, [as_prices], f"Read as prices, not as meter readings: {error}")
