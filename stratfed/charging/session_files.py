@@ -25,7 +25,7 @@ from stratfed.charging.session_columns import (
 from stratfed.charging.session_energy import read_energies
 from stratfed.charging.session_times import read_times
 from stratfed.meters.files.delimited import TableKind, decoded
-from stratfed.meters.files.formats import SUFFIXES, WORKBOOKS, rough_row_count, tables_in
+from stratfed.meters.files.formats import WORKBOOKS, has_known_suffix, rough_row_count, tables_in
 from stratfed.meters.files.header import MAX_HEADER_LINE
 from stratfed.meters.files.readings import MISSING
 from stratfed.meters.files.sources import File, files_in
@@ -82,8 +82,8 @@ def _tables(path: Path, cars: Cars, skipped: list[str]) -> Iterator[Table]:
     """Every table of sessions. The names of other files and sheets are added to `skipped`."""
     files = files_in(path)
     is_alone = len(files) == 1
-    readable = [file for file in files if is_alone or file.suffix in SUFFIXES]
-    skipped += [file.name for file in files if not is_alone and file.suffix not in SUFFIXES]
+    readable = [file for file in files if is_alone or has_known_suffix(file)]
+    skipped += [file.name for file in files if not is_alone and not has_known_suffix(file)]
     contents = [file.read() for file in readable]
     line_count = sum(map(rough_row_count, readable, contents))
     _check_count(path, line_count - MAX_HEADER_LINE * len(readable))

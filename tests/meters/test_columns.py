@@ -117,13 +117,13 @@ def test_a_lone_night_dial_gives_the_nights_energy(write):
     assert meter.load_kw.ravel() == pytest.approx(2 * KWH * IS_NIGHT)
 
 
-def test_a_gap_or_a_new_meter_spoils_only_its_own_days(write):
-    times = pd.date_range("2023-05-13", periods=5 * 24 + 1, freq="h")
+def test_a_gap_or_a_new_meter_leaves_days_out_and_adds_no_energy(write):
+    times = pd.date_range("2023-05-13", periods=6 * 24 + 1, freq="h")
     totals = 100 + np.arange(len(times)) / 2
-    totals[3 * 24 + 5 :] -= 130
-    frame = pd.DataFrame({"time": times, "kWh": totals}).drop(range(30, 48))
+    totals[4 * 24 + 5 :] -= 130
+    frame = pd.DataFrame({"time": times, "kWh": totals}).drop(range(30, 60))
     (meter,) = read(write(frame))
-    assert meter.dates.astype(str).tolist() == ["2023-05-13", "2023-05-15", "2023-05-17"]
+    assert meter.dates.astype(str).tolist() == ["2023-05-13", "2023-05-18"]
     assert (meter.load_kw == 0.5).all()
 
 

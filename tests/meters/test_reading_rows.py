@@ -97,7 +97,7 @@ def test_solar_that_starts_later_lands_on_its_own_days(read):
     text = load + solar.partition("\n")[2]
     assert len(read(text)[0].dates) == 3
     (net,) = read(text, net_of_solar=True)
-    assert (net.load_kw[:, 0].tolist(), net.left_out) == ([1.5, -2], {"incomplete": 1})
+    assert (net.load_kw[:, 0].tolist(), net.left_out) == ([2, 1.5, -2], {})
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,10 @@ OPEN = {
     ),
     "data.date_order": (rows(DAY, spelling="%d/%m/%Y %H:%M"), {"date_order": "day-first"}),
     "data.unit": (rows(DAY, 1000, "start,value"), {"unit": "Wh"}),
-    "data.columns.value": (rows(DAY, "5,1", "start,a,b"), {"columns": {"value": "b"}}),
+    "data.columns.value": (
+        rows(DAY, "5,1", "start,a,b"),
+        {"columns": {"value": "b"}, "unit": "kWh"},
+    ),
     "data.columns.time": (
         rows(DAY, header="a,b,kWh", spelling=f"{NAIVE},2024-01-01 %H:%M"),
         {"columns": {"time": "a"}},

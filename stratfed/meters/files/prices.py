@@ -95,6 +95,9 @@ class _Reader:
         self.layout: dict[str, None] = {}
 
     def add(self, table: Table) -> None:
+        is_named = any(map(_is_price, [*table.header, table.preamble]))
+        if not (is_named or self.tariff.column or self.tariff.unit):
+            raise table.header_error(f"nothing says that these are prices. Set {KEY}.unit.")
         if day_rows.has_this_shape(table.header):
             self._add_days(table)
         else:

@@ -4,12 +4,19 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from stratfed.meters.files import day_rows, names, nem12, reading_rows
+from stratfed.meters.files import day_rows, names, nem12, nem12_channels, reading_rows
 from stratfed.meters.files.columns import check_homes, id_column
 from stratfed.meters.files.days import KEY_OF_KIND, Part, complete_days, is_wanted
-from stratfed.meters.files.delimited import NO_HEADER, decoded
+from stratfed.meters.files.delimited import NO_HEADER, TableKind, as_utf8, decoded
 from stratfed.meters.files.description import describe
-from stratfed.meters.files.formats import FRAME_NAME, SUFFIXES, WORKBOOKS, frame_table, tables_in
+from stratfed.meters.files.formats import (
+    FRAME_NAME,
+    PARQUET,
+    WORKBOOKS,
+    frame_table,
+    has_known_suffix,
+    tables_in,
+)
 from stratfed.meters.files.questions import Questions, asking
 from stratfed.meters.files.sources import File, files_in
 from stratfed.meters.files.table import Table
@@ -36,6 +43,7 @@ def _read(source: Path | Any, name: str, collector: "_Collector") -> list[Meter]
         collector.add_table(frame_table(source), is_alone=True)
 
     parts = [*collector.parts, *reading_rows.parts_of(collector.series, data, collector.questions)]
+    parts = nem12_channels.settled(parts, data)
     if not any(part.kind == names.CONSUMPTION for part in parts):
         only = f" Not used: {', '.join(collector.unused)}." if collector.unused else ""
         raise InputError(f"{name} holds no consumption readings.{only} Export what homes drew.")
@@ -69,16 +77,26 @@ class _Collector:
 
     def add_file(self, file: File, is_alone: bool) -> None:
         """Take a file's readings. One that has none is skipped if it is among others."""
-        if not is_alone and file.suffix not in SUFFIXES:
+        if not is_alone and not has_known_suffix(file):
             self.skipped.append(file.name)
             return
         content = file.read()
+        if file.suffix not in WORKBOOKS + PARQUET:
+            content = as_utf8(content, file.name)
         if nem12.is_nem12(content):
             self.parts.extend(nem12.read_nem12(decoded(content, file.name), file.name, self.data))
             return
-        tables_taken = [self.add_table(table, is_alone) for table in tables_in(file, content)]
+        header_line = self.data.columns.header_line
+        tables = list(tables_in(file, content, TableKind(header_line=header_line)))
+        tables_taken = [self.add_table(table, is_alone) for table in tables]
         if any(tables_taken):
             return
+        if is_alone and any(map(holds_prices, tables)):
+            raise InputError(f"{file.name} holds prices. Name it in clients.price.path.")
+        if is_alone and header_line and not tables:
+            raise InputError(
+                f"{file.name}, line {header_line}: no header. Correct data.columns.header_line."
+            )
         if is_alone and file.suffix not in WORKBOOKS:
             if not decoded(content, file.name).strip():
                 raise InputError(f"{file.name} is empty. Export the readings again.")

@@ -60,7 +60,7 @@ def read_series(table: Table, description: Description, data: Data) -> Iterator[
     """A series for each home and channel of the table that the scenario wants."""
     stamps = read_stamps(table, description.times, data, "data")
     row_groups = list(groups(table, description.labels))
-    series = []
+    series: list[Series] = []
     for channel in description.channels:
         series += _series_of(table, channel, row_groups, stamps, data)
 

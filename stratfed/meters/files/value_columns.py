@@ -139,7 +139,7 @@ def _named_columns(
 def _chosen(table: Table, kind: str, columns: list[int]) -> tuple[int, ...]:
     """Tariffs are added. Between other columns of one kind, the user chooses."""
     tariffs = _tariffs_among(table, columns)
-    choices = [(column,) for column in columns if column not in tariffs]
+    choices: list[tuple[int, ...]] = [(column,) for column in columns if column not in tariffs]
     if tariffs:
         choices.append(tariffs)
     if len(choices) == 1:
