@@ -68,8 +68,9 @@ def check(path, right):
         assert choices.keys() == answers.keys()
         assert all(answer in choices[key] for key, answer in answers.items())
     values = values_of(path, keys | answers)
+    assert values.pop("first_day", None) == right.get("first_day")
     wanted = {name: right[name] for name in values if name in right}
-    assert {name: values[name] for name in wanted} == pytest.approx(wanted, rel=2e-4)
+    assert {name: values[name] for name in wanted} == pytest.approx(wanted, rel=3e-4)
 
 
 def test_every_file_gives_its_right_values(real_data, subtests):

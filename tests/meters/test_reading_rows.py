@@ -144,9 +144,11 @@ def test_a_title_empty_rows_semicolons_and_month_first(read):
     assert read(text)[0].load_kw.tolist() == [[0.5] * 48]
 
 
-def test_a_running_total_is_refused(read):
-    with pytest.raises(InputError, match="only rise"):
-        read(rows(DAY, 5000 + np.arange(48)))
+def test_a_running_total_too_short_to_be_sure_of_needs_its_key(read):
+    text = rows(stamps("2023-01-02", days=2), 5000 + np.arange(96))
+    with pytest.raises(InputError, match="running_totals = true"):
+        read(text)
+    assert read(text, columns={"running_totals": True})[0].load_kw.tolist() == [[2] * 48]
 
 
 def test_a_total_with_a_blank_first_cell_is_refused(read):

@@ -110,7 +110,10 @@ def in_kw(values: Floats, unit: str | None, source: str) -> Converted:
     reading_per_kw = _reading_per_kw(unit or ASSUMED_UNIT, interval_minutes)
     first_days = values[:SAMPLE_DAYS]
     if only_rises(first_days.ravel(), days=len(first_days), reading_per_kw=reading_per_kw):
-        raise InputError(f"{source}: its readings only rise, like a total. Export intervals.")
+        raise InputError(
+            f"{source}: its readings only rise, like a total. With one row per reading, set "
+            "data.columns.running_totals = true. Otherwise export intervals."
+        )
     unit_text = unit or f"{ASSUMED_UNIT} (assumed)"
     load_kw = np.divide(values, reading_per_kw, order="C")
     return Converted(load_kw, f"{unit_text} every {interval_minutes} minutes")
