@@ -111,6 +111,12 @@ def test_naming_one_of_two_tariffs_asks_for_both(write):
     assert questions == {"data.columns.value": [["Import T1", "Import T2"]]}
 
 
+def test_a_tariff_column_with_text_in_it_is_not_passed_over(write):
+    columns = LAYOUTS["tariff columns"] | {"Import T1": [f"{kwh} kWh" for kwh in KWH]}
+    with pytest.raises(InputError, match="'Import T1': not a finite number"):
+        read(write(columns))
+
+
 def test_a_lone_night_dial_gives_the_nights_energy(write):
     columns = LAYOUTS["running totals of two tariffs"]
     (meter,) = read(write({"time": columns["time"], "kWh": columns["Import T1 kWh"]}))

@@ -43,13 +43,19 @@ def holds_prices(table: Table) -> bool:
 
 
 def numeric_columns(table: Table, skipped: Sequence[int | None]) -> list[int]:
-    """Those that hold numbers, and those named as readings whose sampled cells are blank."""
+    """Those that hold numbers. One named as readings counts even if its cells are faulty."""
     return [
         column
-        for column, name in enumerate(table.header)
-        if column not in skipped
-        and (holds_numbers(table, column) or (names.is_value(name) and _is_blank(table, column)))
+        for column in range(len(table.header))
+        if column not in skipped and (holds_numbers(table, column) or _is_meant_to(table, column))
     ]
+
+
+def _is_meant_to(table: Table, column: int) -> bool:
+    """Whether it is named as readings, and its cells are blank or start with a number."""
+    texts = filled_sample(table, column)
+    with_number = [text for text in texts if re.match(r"\W*\d", text)]
+    return names.is_value(table.header[column]) and len(with_number) >= len(texts) / 2
 
 
 def channels_in(table: Table, data: Data, numeric: list[int], has_ids: bool) -> list[Channel]:
@@ -177,10 +183,6 @@ def _column(table: Table, name: str | int, key: str) -> int:
     column = table.column_for(name, key)
     assert column is not None
     return column
-
-
-def _is_blank(table: Table, column: int) -> bool:
-    return not filled_sample(table, column)
 
 
 def _listed(named: object) -> list:
