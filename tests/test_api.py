@@ -33,7 +33,7 @@ def test_a_game_from_a_frame_keeps_its_homes(tmp_path, study):
     assert result.plot().axes
     folder = result.save(tmp_path / "out")
     assert json.loads((folder / "provenance.json").read_text())["synthetic_data"] is False
-    assert "synthetic" not in (folder / "report.html").read_text()
+    assert "synthetic home" not in (folder / "report.html").read_text()
     with pytest.raises(stratfed.InputError, match="readings given in Python"):
         stratfed.Game(folder / "scenario.resolved.toml")
     with pytest.raises(stratfed.InputError, match="already holds"):

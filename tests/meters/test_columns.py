@@ -117,6 +117,12 @@ def test_a_tariff_column_with_text_in_it_is_not_passed_over(write):
         read(write(columns))
 
 
+def test_a_row_of_dashes_for_units_is_no_header(write):
+    path = write({"start": TIMES, "Import T1": KWH / 2, "Import T2": KWH / 2})
+    path.write_text(path.read_text().replace("\n", "\n,-,-\n", 1))
+    assert read(path)[0].load_kw == pytest.approx(DAYS_KW)
+
+
 def test_a_lone_night_dial_gives_the_nights_energy(write):
     columns = LAYOUTS["running totals of two tariffs"]
     (meter,) = read(write({"time": columns["time"], "kWh": columns["Import T1 kWh"]}))

@@ -19,7 +19,7 @@ def is_note(row: list[str]) -> bool:
     """Whether a row under the header is blank, a rule, or a remark in one cell."""
     filled = [cell for cell in row if cell]
     if len(filled) != 1:
-        return _is_blank_or_rule(row)
+        return _is_blank_or_rule(row) or set(filled) == {"-"}
     # A row of readings with the wrong separator is one cell too.
     pieces = re.split(f"[{SEPARATORS}]", filled[0])
     return not any(looks_dated(piece) or NUMBER.fullmatch(piece) for piece in pieces)
