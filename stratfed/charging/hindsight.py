@@ -12,7 +12,7 @@ from stratfed.charging.one_car import new_basin, pour
 from stratfed.charging.sessions import Sessions
 from stratfed.compiled import compiled
 
-SETTLED_KW = 5e-5
+SETTLED_KW = 1e-4
 """A car that moves less than this does not make its neighbours plan again."""
 
 

@@ -28,7 +28,7 @@ def regret(game: Game, noise: ArrayLike | Lie) -> Floats:
         (homes,), in money per day. A coalition's members share its mean gain, and the homes in
         `clients.honest` have none.
     """
-    return checked(game.training, game.profile_of(noise)).regret
+    return FullSearch(game.training).checked(game.profile_of(noise)).regret
 
 
 class Checked(NamedTuple):
@@ -41,19 +41,35 @@ class Checked(NamedTuple):
     """The largest regret, as a share of its player's reach."""
 
 
-def checked(game: Game, lies: Lie, progress: Progress = silent) -> Checked:
-    """Run every player's full search at a profile."""
-    gains = np.zeros(len(game.ids))
-    share = 0.0
-    for number, player in enumerate(game.players, 1):
-        progress(f"checking player {number} of {len(game.players)}")
-        reply = full_reply(game, player, lies)
-        gains[player] = reply.gain
-        share = max(share, reply.gain / game.reach_of(player))
-    return Checked(lies.copy(), gains, share)
+class FullSearch:
+    """For one game. It remembers each player's last reply, since a check often repeats a turn."""
 
+    def __init__(self, game: Game, progress: Progress = silent) -> None:
+        self.game = game
+        self.progress = progress
+        self._replies: dict[int, Reply] = {}
+        self._replied_to: Lie | None = None
 
-def full_reply(game: Game, player: Player, lies: Lie) -> Reply:
-    """A player's best response by the full search."""
-    space = full_space_of([game.homes[home] for home in player], len(game.homes))
-    return game.best_response(player, lies, space)
+    def reply(self, player: Player, lies: Lie) -> Reply:
+        """A player's best response."""
+        if self._replied_to is None or not self._replied_to.equals(lies):
+            self._replied_to = lies.copy()
+            self._replies = {}
+        first = player[0]
+        if first not in self._replies:
+            homes = self.game.homes
+            space = full_space_of([homes[home] for home in player], len(homes))
+            self._replies[first] = self.game.best_response(player, lies, space)
+        return self._replies[first]
+
+    def checked(self, lies: Lie) -> Checked:
+        """A profile, after every player's search."""
+        game = self.game
+        gains = np.zeros(len(game.ids))
+        share = 0.0
+        for number, player in enumerate(game.players, 1):
+            self.progress(f"checking player {number} of {len(game.players)}")
+            gain = self.reply(player, lies).gain
+            gains[player] = gain
+            share = max(share, gain / game.reach_of(player))
+        return Checked(lies.copy(), gains, share)

@@ -1,13 +1,12 @@
 """From one start to a checked profile: coarse gains first, then fine ones, then the full search."""
 
 from dataclasses import dataclass
-from functools import partial
 from operator import attrgetter
 
 from stratfed.arrays import Floats
 from stratfed.game.dynamics import BestResponseDynamics, Ending
 from stratfed.game.game import Game
-from stratfed.game.regret import Checked, checked, full_reply
+from stratfed.game.regret import Checked, FullSearch
 from stratfed.game.warm_up import MANY_PLAYERS
 from stratfed.home.lie import Lie
 from stratfed.home.search import Reply
@@ -61,16 +60,17 @@ def settle(dynamics: BestResponseDynamics, refines: bool = True) -> Run:
     if refines and ending == "equilibrium":
         _refine(dynamics, finer)
 
-    latest = checked(game, dynamics.lies, dynamics.progress)
+    full = FullSearch(game, dynamics.progress)
+    latest = full.checked(dynamics.lies)
     found = [latest]
     while latest.share > allowed and len(found) <= REPAIRS:
-        ending = _repair(dynamics, latest, coarse)
-        latest = checked(game, dynamics.lies, dynamics.progress)
+        ending = _repair(dynamics, full, latest, coarse)
+        latest = full.checked(dynamics.lies)
         found.append(latest)
 
     if refines and finest < latest.share <= allowed and len(game.players) <= FEW_PLAYERS:
-        dynamics.take_turns(finest, partial(full_reply, game), FINE_PATIENCE)
-        found.append(checked(game, dynamics.lies, dynamics.progress))
+        dynamics.take_turns(finest, full.reply, FINE_PATIENCE)
+        found.append(full.checked(dynamics.lies))
 
     best = min(found, key=attrgetter("share"))
     if best.share <= allowed:
@@ -91,14 +91,16 @@ def _refine(dynamics: BestResponseDynamics, shares: list[float]) -> None:
             return
 
 
-def _repair(dynamics: BestResponseDynamics, failed: Checked, least_share: float) -> Ending:
+def _repair(
+    dynamics: BestResponseDynamics, full: FullSearch, failed: Checked, least_share: float
+) -> Ending:
     """Take turns again. Those whom the check found to gain use the full search."""
     game = dynamics.game
     gainers = [p for p in game.players if failed.regret[p[0]] > least_share * game.reach_of(p)]
 
     def search(player: Player, lies: Lie) -> Reply:
         if player in gainers:
-            return full_reply(game, player, lies)
+            return full.reply(player, lies)
         return game.best_response(player, lies)
 
     return dynamics.take_turns(least_share, search)

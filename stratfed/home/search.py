@@ -27,7 +27,8 @@ COMBINATIONS = 5
 """How many sums of gainful moves a pass tries: the best move, a few more, and so on up to all."""
 WORTH_ANOTHER_PASS = 1 / 4
 """Of the tolerance. After a pass that gains less, the step shrinks."""
-LEAPS_IN_A_BATCH = 96
+LEAPS_PER_SLOT = 2
+"""In a batch, which is then as large as a pass."""
 MOST_MOVED = 0.6
 """The share of the coordinates that a leap moves, at most."""
 
@@ -124,8 +125,9 @@ class _Search:
 
     def leapt(self, best: _Point) -> _Point:
         """After random moves of several coordinates, which find jumps that no single move does."""
-        shape = LEAPS_IN_A_BATCH, *best.noise.shape
-        one_for_each = LEAPS_IN_A_BATCH, *[1] * best.noise.ndim
+        count = LEAPS_PER_SLOT * best.noise.shape[-1]
+        shape = count, *best.noise.shape
+        one_for_each = count, *[1] * best.noise.ndim
         in_vain = 0
         while in_vain < self.space.leaps and not self.is_done(best):
             size_kw = self.generator.choice(self.space.steps, one_for_each)

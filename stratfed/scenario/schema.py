@@ -377,7 +377,8 @@ class Scenario(Table):
         keys = set()
         for name in self.names_set():
             value = getattr(self, name)
-            if isinstance(value, Table) and value.names_set():
+            is_bare_cars = name == "cars" and not value.names_set()  # which is a choice in itself
+            if isinstance(value, Table) and not is_bare_cars:
                 keys |= {f"{name}.{inner}" for inner in value.names_set()}
             else:
                 keys.add(name)
