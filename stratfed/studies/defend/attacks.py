@@ -122,8 +122,9 @@ def _lone_homes(game: Game) -> Iterator[Attack]:
         alone = replace(_family_attack(game, [first], kind), together=False)
         if alone.result == "pays":
             spread = _judged(game, kind, liars, alone.profile(game, liars))
-            # Each home does better by it, even if all together do worse.
-            alone = replace(alone, liars=liars, peak_kw=spread.peak_kw)
+            # Each home does better by it, even if all together do worse: then its own gain counts.
+            gain = spread.gain if spread.gain > 0 else alone.gain
+            alone = replace(alone, liars=liars, gain=gain, peak_kw=spread.peak_kw)
         yield alone
     yield _combined(game, liars)
 
