@@ -5,6 +5,7 @@ import numpy as np
 from stratfed.arrays import Dates, Flags, Floats
 from stratfed.scenario import InputError
 
+DAYS_A_YEAR = 365
 MINUTES_PER_HOUR = 60
 HOURS_PER_DAY = 24
 MINUTES = HOURS_PER_DAY * MINUTES_PER_HOUR

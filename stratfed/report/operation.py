@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from stratfed.arrays import Floats
 from stratfed.centre.operator import Operator, RollingPlan
 from stratfed.game.street import Street
+from stratfed.meters.slots import DAYS_A_YEAR
 from stratfed.meters.timeline import Timeline
 from stratfed.report.page import Section
 from stratfed.report.style import BLUE, COLOURS, PAGE_WIDTH_INCHES, PALE_GREY, panels
 from stratfed.report.wording import YARDSTICKS
 
-DAYS_A_YEAR = 365
 DAYS_A_WEEK = 7
 
 

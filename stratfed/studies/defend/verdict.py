@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
+from stratfed.meters.slots import DAYS_A_YEAR
 from stratfed.studies.defend.attacks import COMBINED, KINDS, Attack, Result
 from stratfed.studies.defend.played import Played
 from stratfed.studies.defend.trial import Trial
@@ -16,7 +17,6 @@ Json = dict[str, Any]
 
 FAILS_ABOVE = 1.02
 """A remedy fails once lying lifts the peak this far above its honest one and the paper's."""
-DAYS_A_YEAR = 365
 HOURS_A_YEAR = 24 * DAYS_A_YEAR
 RESAMPLES = 2000
 """Our choice: it leaves 50 resamples beyond each end of an interval."""
