@@ -4,7 +4,6 @@ import numpy as np
 from flwr.app import Context
 
 from client_app.consent import agreed_models, refuse_unless
-from client_app.records import packed, unpacked
 from stratfed.arrays import Floats
 from stratfed.home.home import Home
 from stratfed.home.learning import LIVE_STEPS, replay
@@ -20,6 +19,7 @@ from stratfed.protocol.messages import (
     write_report,
     write_trials,
 )
+from stratfed.protocol.records import packed, unpacked
 from stratfed.scenario import InputError
 
 

@@ -6,10 +6,10 @@ from flwr.clientapp import ClientApp
 from client_app import daily, rolling
 from client_app.consent import refuse_unless
 from client_app.messages import keep_errors_at_home, reply_to
-from client_app.records import unpacked
 from client_app.shard import folder_of, home_of
 from stratfed.home.home import Home
 from stratfed.protocol.messages import Arrays
+from stratfed.protocol.records import unpacked
 
 app = ClientApp(mods=[keep_errors_at_home])
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from flwr.app import Context, Error, Message, RecordDict
 
-from client_app.records import packed
 from stratfed.protocol.messages import Values
+from stratfed.protocol.records import packed
 from stratfed.scenario import InputError
 from stratfed.scenario.errors import safe_summary
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from flwr.app import ConfigRecord, Context
 
-from client_app.records import unpacked
 from stratfed.atomic import store
 from stratfed.home.building import load_homes
 from stratfed.home.home import Home
 from stratfed.home.lie import Lie
 from stratfed.protocol.home_folder import home_in, last_change
+from stratfed.protocol.records import unpacked
 from stratfed.protocol.shard import load_shard, shard_bytes
 from stratfed.scenario import InputError, load_scenario
 

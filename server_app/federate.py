@@ -6,13 +6,13 @@ import numpy as np
 from flwr.app import ArrayRecord
 from flwr.serverapp import Grid
 
-from client_app.records import packed
 from strategy import ChargingStrategy, LiveLearning, ModelStrategy
 from strategy.exchange import Exchanges
 from strategy.roll import DropoutError, Roll
 from strategy.rolling import RollingStrategy, agree_on_period
 from stratfed.centre.planner import mean_model
 from stratfed.protocol.job import Federated, Job
+from stratfed.protocol.records import packed
 from stratfed.protocol.rolling import write_period
 
 

@@ -7,6 +7,7 @@ from typing import cast
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 
+from server_app.federate import federate
 from server_app.timely import TimelyGrid
 from stratfed.centre.calibration import feeder_of
 from stratfed.protocol.job import Federated, Job, public_part, save_failure
@@ -40,9 +41,6 @@ def main(grid: Grid, context: Context) -> None:
 
 def run_job(grid: Grid, job: Job) -> Federated:
     """Wait for the homes, and federate them."""
-    # Imported here, so that compiled code loads while the engine is still starting its nodes.
-    from server_app.federate import federate
-
     joined = _wait_for_nodes(grid, job)
     is_deployed = any(member.node for member in job.roster or [])
     return federate(cast(Grid, TimelyGrid(grid)) if is_deployed else grid, job, joined)

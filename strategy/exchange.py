@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from flwr.app import Message, RecordDict
 
-from client_app.records import packed, unpacked
 from strategy.roll import Roll
 from stratfed.protocol.messages import Arrays, BadReplyError, Values
+from stratfed.protocol.records import packed, unpacked
 
 Answer = TypeVar("Answer")
 

@@ -7,7 +7,6 @@ import numpy as np
 from flwr.app import Message
 from flwr.serverapp import Grid
 
-from client_app.records import packed
 from strategy.charging import ChargingStrategy
 from strategy.exchange import arrays_of
 from strategy.model import ModelStrategy
@@ -15,6 +14,7 @@ from stratfed.arrays import Floats
 from stratfed.centre.turns import Turns
 from stratfed.protocol.job import Job
 from stratfed.protocol.messages import Trials, Values, read_trials
+from stratfed.protocol.records import packed
 
 MESSAGE_BYTES = 2**25
 """Roughly the most that one batch of trials may take, as reports or as schedules."""

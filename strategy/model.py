@@ -11,7 +11,6 @@ from flwr.common import log
 from flwr.serverapp import Grid
 from flwr.serverapp.strategy import Strategy
 
-from client_app.records import packed
 from strategy.exchange import Exchanges, arrays_of
 from strategy.roll import Introduction
 from stratfed.arrays import Floats
@@ -20,6 +19,7 @@ from stratfed.home.statements import Report
 from stratfed.meters.period import Period
 from stratfed.models.interface import model_of
 from stratfed.protocol.messages import BadReplyError, Values, read_report
+from stratfed.protocol.records import packed
 from stratfed.protocol.rolling import write_period
 from stratfed.scenario import Scenario
 from stratfed.scenario.stages import name_of

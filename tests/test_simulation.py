@@ -12,9 +12,7 @@ import numpy as np
 import pytest
 
 import stratfed
-from stratfed.engines.control import CrashedError
 from stratfed.engines.processes import Process, free_port, private_environment, scratch_folder
-from stratfed.scenario import RunError
 from tests.helpers import Launch, awkward_meters, game_on, numbers, wait_until, write_meters
 from tests.options import LIES, OPTIONS
 
@@ -90,20 +88,3 @@ def test_plain_flwr_run(tmp_path):
     homes = json.loads((out / "result.json").read_text())["homes"]
     assert [home["id"] for home in homes] == game.ids
     assert [home["cost"] for home in homes] == pytest.approx(game.truthful.cost, rel=1e-9)
-
-
-def test_only_a_crashed_engine_is_started_again(monkeypatch):
-    def attempts_until_it_gives_up(error):
-        attempts = []
-
-        def fail(scenario, homes):
-            attempts.append(error)
-            raise error
-
-        monkeypatch.setattr("stratfed.engines.simulation._simulate", fail)
-        with pytest.raises(type(error)):
-            stratfed.run(game_on(awkward_meters()))
-        return len(attempts)
-
-    assert attempts_until_it_gives_up(CrashedError("crashed")) == 3
-    assert attempts_until_it_gives_up(RunError("a home failed")) == 1

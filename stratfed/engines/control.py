@@ -44,10 +44,6 @@ APP = {
 }
 
 
-class CrashedError(RunError):
-    """Flower ended a run in which the centre wrote neither a result nor a reason."""
-
-
 class Control:
     """The `flwr` command, set up in `scratch` to talk to the SuperLink on a local `port`.
 
@@ -148,7 +144,7 @@ class Control:
         run = answer["runs"][0]
         # The file is looked for last: the run may have ended well while we were asking.
         if run["status"].startswith("finished") and not result_file.exists():
-            raise CrashedError(f"The run ended without a result: {run.get('status-details')}")
+            raise RunError(f"The run ended without a result: {run.get('status-details')}")
 
 
 def _json_objects_in(log_text: str) -> list[dict[str, Any]]:

@@ -4,10 +4,9 @@ import os
 import shlex
 import sys
 import sysconfig
-from contextlib import suppress
 from pathlib import Path
 
-from stratfed.engines.control import START_S, Control, CrashedError
+from stratfed.engines.control import START_S, Control
 from stratfed.engines.processes import Process, free_port, is_listening, scratch_folder, wait_for
 from stratfed.home.home import Home
 from stratfed.protocol.job import Federated, Member, job_of
@@ -15,19 +14,9 @@ from stratfed.protocol.shard import shard_bytes
 from stratfed.scenario import Scenario
 from stratfed.scenario.stages import packed_stages
 
-RETRIES = 2
-
 
 def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
     """Run the scenario, with a simulated node for each home."""
-    # On a busy machine Flower's engine sometimes crashes as it starts. Repeating a run is safe.
-    for _ in range(RETRIES):
-        with suppress(CrashedError):
-            return _simulate(scenario, homes)
-    return _simulate(scenario, homes)
-
-
-def _simulate(scenario: Scenario, homes: list[Home]) -> Federated:
     with scratch_folder() as scratch:
         stages = packed_stages(scenario, scratch)  # before anything starts, since it may refuse
         roster = [Member(id=home.id, max_days=len(home.training_kw)) for home in homes]
