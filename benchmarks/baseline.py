@@ -13,7 +13,7 @@ class Baseline:
         loads = np.stack([home.meter.load_kw for home in game.homes])
         self.homes, self.days, self.slots = loads.shape
         self.points, self.total = loads.reshape(-1, self.slots), loads.sum(axis=0)
-        self.floor = np.minimum(loads.min(axis=(1, 2)), 0)[:, None, None]
+        self.floor = np.minimum(self.representatives.min(axis=(1, 2)), 0)[:, None, None]
         self.price = np.stack([home.price[0] for home in game.homes])
         self.energy = np.array([home.terms.need * 24 / self.slots for home in game.homes])
         self.clusters = self.representatives.shape[1]

@@ -53,7 +53,7 @@ def _bring_up_to_date(shard_file: Path, folder: Path) -> None:
         return
     read_at = time.time()
     home = home_in(folder, load_shard(shard_file.read_bytes()).id)
-    store(shard_file, shard_bytes(home, fitted=True))
+    store(shard_file, shard_bytes(home, folder))
     os.utime(shard_file, (read_at, read_at))
 
 

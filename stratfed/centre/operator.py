@@ -70,7 +70,7 @@ class Operator:
         # Calibration: add the forecast of the estimate's own error, from the days before.
         dates = self.metered.dates
         error_kw = self.metered.load_kw - estimate_kw[np.searchsorted(self.period.dates, dates)]
-        return estimate_kw + forecasts_for(self.period.dates, dates, error_kw).daily_kw
+        return estimate_kw + forecasts_for(self.period.dates, dates, error_kw)
 
     def plan(self, estimate_kw: Floats, claims: list[SessionClaims]) -> RollingPlan:
         """Schedule every home's claimed sessions, as they arrive."""

@@ -14,7 +14,7 @@ import numpy as np
 from stratfed.arrays import Floats, Ints
 from stratfed.centre.aggregate import aggregator_of
 from stratfed.home.home import Home
-from stratfed.home.noise import reporter, standard_draws
+from stratfed.home.noise import floor_of, reporter, standard_draws
 from stratfed.scenario import InputError, Scenario
 
 ModelsOf = Callable[[Floats], Floats]
@@ -44,7 +44,7 @@ class Training:
         self.representatives = np.stack([home.representatives for home in homes])
         self._report = reporter(scenario)
         self._draws_kw = np.stack(np.broadcast_arrays(*(home.draws_kw for home in homes)), axis=1)
-        self._floor_kw = np.array([home.floor_kw for home in homes])[:, None, None]
+        self._floor_kw = floor_of(self.representatives)
 
     def with_deviations(self, std_kw: Floats) -> "Training":
         """A copy in which the homes' noise has these deviations, (homes,)."""
@@ -67,13 +67,13 @@ class Training:
             rows_kw = np.stack([step.rows_kw for step in steps], axis=1)
             shares = np.stack([step.shares for step in steps], axis=1)
             by_profile = rows_kw.reshape(len(noise), len(self._draws_kw), *rows_kw.shape[1:])
-            reports = self._noised(by_profile, noise, EVERYONE)
+            reports = self._noised(by_profile, floor_of(by_profile), noise, EVERYONE)
             models = self.aggregator.shared_models(reports, self.weights, shares)
         return Trained(reports, models)
 
     def reports(self, noise: Floats, homes: slice | Ints = EVERYONE) -> Floats:
         """(profiles * draws, homes, rows, slots): the first round's reports of some homes."""
-        return self._noised(self.representatives[homes], noise, homes)
+        return self._noised(self.representatives[homes], self._floor_kw[homes], noise, homes)
 
     def deviations(self, profile: Floats, movers: Ints) -> ModelsOf:
         """For trial noise means that all `movers` adopt, while the others keep to `profile`."""
@@ -85,15 +85,14 @@ class Training:
 
         return models_of
 
-    def _noised(self, true: Floats, noise: Floats, homes: slice | Ints) -> Floats:
+    def _noised(self, true: Floats, floor_kw: Floats, noise: Floats, homes: slice | Ints) -> Floats:
         if not np.abs(noise).max(initial=0) <= LARGEST_KW:
             raise InputError(f"The noise must be finite, and within {LARGEST_KW:g} kW.")
         if not self.scenario.noise.per_representative:
             noise = noise[:, :, None]  # the same mean for every row
-        drawn_kw = (
-            noise[:, None] + self._draws_kw[:, homes]
-        )  # (profiles, draws, homes, rows, slots)
-        reports = self._report(true, drawn_kw, self._floor_kw[homes])
+        # (profiles, draws, homes, rows, slots)
+        drawn_kw = noise[:, None] + self._draws_kw[:, homes]
+        reports = self._report(true, drawn_kw, floor_kw)
         return reports.reshape(-1, *reports.shape[2:])
 
 

@@ -13,14 +13,15 @@ from stratfed.charging.tariffs import Prices, on_priced_days
 from stratfed.charging.terms import finite_offer_kw, most_power_kw, terms_of
 from stratfed.closed import Closed
 from stratfed.home.lie import Lie
-from stratfed.home.noise import noise_mean, noise_root, random_part, reporter
+from stratfed.home.noise import floor_of, noise_mean, noise_root, random_part, reporter
 from stratfed.home.statements import Claim, DayCodes, Report
 from stratfed.meters import Meter
 from stratfed.meters.slots import is_held_out
+from stratfed.models.groups import Groups, groups_of
 from stratfed.models.interface import model_of
 from stratfed.models.kmeans import KMeans, Step
 from stratfed.scenario import Scenario
-from stratfed.scenario.stages import Checked, is_users
+from stratfed.scenario.stages import Checked
 
 USUAL_CHARGER_KW = 7.0
 """A single-phase wall box."""
@@ -71,7 +72,14 @@ class Home(Closed):
     @cached_property
     def representatives(self) -> Floats:
         """(rows, slots): its model's true parameters, fitted to its training days."""
+        if self.scenario.model.rounds > 1:
+            return self.model.fit(self._groups.as_days())
         return self.model.fit(self.training_kw)
+
+    @cached_property
+    def _groups(self) -> Groups:
+        """With several rounds, every report is made from these, so that no two differ by a day."""
+        return groups_of(self.training_kw, self.scenario.model.min_days)
 
     @property
     def rows(self) -> int:
@@ -84,13 +92,6 @@ class Home(Closed):
         return Lie(noise_mean(self.scenario, self.rows))
 
     @cached_property
-    def floor_kw(self) -> float:
-        """No report goes below this. An honest one never does."""
-        if is_users(self.scenario.model.kind):  # its parameters need not be loads
-            return min(0.0, float(self.representatives.min()))
-        return min(0.0, float(self.training_kw.min()))
-
-    @cached_property
     def draws_kw(self) -> Floats:
         """(draws, rows, slots): its noise less the mean; a single zero without variance."""
         return random_part(self.scenario, self.id, self.rows)
@@ -101,13 +102,13 @@ class Home(Closed):
         shares = np.ones((1, self.rows))
         if shared is not None:
             true, shares = self.step(shared)
-        parameters = reporter(self.scenario)(true, lie.noise_kw + self.draws_kw, self.floor_kw)
+        parameters = reporter(self.scenario)(true, lie.noise_kw + self.draws_kw, floor_of(true))
         return Report(parameters, shares, len(self.training_kw))
 
     def step(self, shared: Floats) -> Step:
         """One K-means step on its training days from each of `shared`, (models, rows, slots)."""
         assert isinstance(self.model, KMeans)  # the scenario allows later rounds for no other
-        return self.model.step(shared, self.training_kw)
+        return self.model.step(shared, self._groups)
 
     def codes(self, models: Floats, lie: Lie) -> DayCodes:
         """Each of its days under each of `models`, (models, rows, slots)."""

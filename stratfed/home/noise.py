@@ -70,6 +70,14 @@ def standard_draws(scenario: Scenario, home_id: str, rows: int) -> Floats:
     return generator.standard_normal((scenario.noise.draws, rows, scenario.data.slots))
 
 
+def floor_of(parameters: Floats) -> Floats:
+    """(..., 1, 1) in kW: no report of parameters (..., rows, slots) goes below this.
+
+    An honest one never would. A clipped one shows the floor, so it must not be a reading.
+    """
+    return np.minimum(0.0, parameters.min(axis=(-2, -1), keepdims=True))
+
+
 def reporter(scenario: Scenario) -> Reporter:
     """R = max(W + Z, floor), rounded to a step or with the user's own sum if so asked."""
     step_kw = scenario.noise.step_kw

@@ -12,10 +12,10 @@ from stratfed.charging.drivers import Driver
 from stratfed.charging.sessions import Sessions, sessions_of
 from stratfed.home.home import Home
 from stratfed.home.lie import Lie
-from stratfed.home.noise import Reporter, random_part, reporter
+from stratfed.home.noise import Reporter, floor_of, random_part, reporter
 from stratfed.home.statements import Report, SessionClaims
 from stratfed.meters.period import TRAINING_DAYS, Period
-from stratfed.models.forecast import Forecasts, forecasts_for
+from stratfed.models.forecast import forecasts_for, grouped_forecasts_for
 from stratfed.models.interface import Codes, Model
 
 FULL_KWH = 1e-6
@@ -71,15 +71,19 @@ class OperatingHome:
 
     def forecasts_kw(self) -> Floats:
         """(days, slots): of each day, made at its start."""
-        return self._forecasts().daily_kw
+        meter = self.home.meter
+        min_days = self.home.scenario.model.min_days
+        return forecasts_for(self.period.dates, meter.dates, meter.load_kw, min_days)
 
     @cached_property
     def parameters(self) -> Floats:
         """(refits, rows, slots): its true model at each refit, fitted to its recent forecasts."""
-        held_kw = self._forecasts().held_kw
+        meter = self.home.meter
+        min_days = self.home.scenario.model.min_days
+        grouped_kw = grouped_forecasts_for(self.period.dates, meter.dates, meter.load_kw, min_days)
         fits = []
         for day in self.period.refits:
-            recent_kw = held_kw[max(0, day - TRAINING_DAYS) : day + 1]
+            recent_kw = grouped_kw[max(0, day - TRAINING_DAYS) : day + 1]
             is_known = recent_kw.any(axis=1)
             fits.append(self.home.model.refit(recent_kw[is_known] if is_known.any() else recent_kw))
         return np.stack(fits)
@@ -155,19 +159,13 @@ class OperatingHome:
         )
         return history, sessions_of(from_now, self.timeline, limit_kw, self.notes)
 
-    def _forecasts(self) -> Forecasts:
-        meter = self.home.meter
-        min_days = self.home.scenario.model.min_days
-        return forecasts_for(self.period.dates, meter.dates, meter.load_kw, min_days)
-
     @cached_property
     def _draws_kw(self) -> Floats:
         return random_part(self.home.scenario, self.home.id, self.parameters.shape[1])
 
     @cached_property
     def _floor_kw(self) -> Floats:
-        """(refits, 1, 1): no report goes below this, and an honest one never would."""
-        return np.minimum(0.0, self.parameters.min(axis=(1, 2), keepdims=True))
+        return floor_of(self.parameters)
 
     @cached_property
     def _reporter(self) -> Reporter:

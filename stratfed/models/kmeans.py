@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stratfed.arrays import Floats, Ints
+from stratfed.arrays import Floats
+from stratfed.models.groups import Groups, groups_of, singles_out_a_day
 from stratfed.models.interface import Codes, Model
 from stratfed.scenario import Scenario
 
@@ -18,7 +19,7 @@ class Step(NamedTuple):
     """One home's K-means step from each of several shared models."""
 
     rows_kw: Floats
-    """(models, clusters, slots): the mean of its days that are nearest to each row."""
+    """(models, clusters, slots): the mean of its groups that are nearest to each row."""
     shares: Floats
     """(models, clusters): the share of its days that each row holds."""
 
@@ -59,12 +60,11 @@ class KMeans(Model):
 
         return fit_from_quantiles(forecasts_kw, self.clusters)
 
-    def step(self, models: Floats, days_kw: Floats) -> Step:
+    def step(self, models: Floats, groups: Groups) -> Step:
         """One step of Lloyd's method from each of `models`, for a later federated round."""
-        labels = _labels(days_kw, models)[..., 0]
-        counts = [np.bincount(own, minlength=self.clusters) for own in labels]
-        rows_kw = cluster_means(days_kw, labels, models, self.min_days)
-        return Step(rows_kw, np.divide(counts, len(days_kw)))
+        from stratfed.models.lloyd import step_from_each
+
+        return Step(*step_from_each(np.ascontiguousarray(models), *groups))
 
 
 def kmeans_for(scenario: Scenario) -> Model:
@@ -81,33 +81,36 @@ def fit_representatives(
     days_kw: Floats, clusters: int, min_days: int, seed: int, restarts: int = RESTARTS
 ) -> Floats:
     """(clusters, slots), in order of energy, so that row k means much the same in every home."""
-    from sklearn import cluster, exceptions
-
     # One thread: the order of a parallel sum would change the last digits.
-    with _thread_pools().limit(limits=1), warnings.catch_warnings():
-        # It warns of a home with fewer distinct days than clusters, which is fine here.
-        warnings.simplefilter("ignore", exceptions.ConvergenceWarning)
-        fit = cluster.KMeans(clusters, n_init=restarts, random_state=seed).fit(days_kw)
-        rows_kw = cluster_means(days_kw, fit.labels_, fit.cluster_centers_, min_days)
+    with _thread_pools().limit(limits=1):
+        members = _members(days_kw, clusters, min_days, seed, restarts)
+        # Small clusters borrow days, and a few sets that overlap can be solved for one day.
+        is_borrowing = members.sum() > len(days_kw)
+        if min_days > 1 and is_borrowing and singles_out_a_day(members):
+            days_kw = groups_of(days_kw, min_days).as_days()
+            members = _members(days_kw, clusters, min_days, seed, restarts)
+        rows_kw = members @ days_kw / members.sum(axis=1, keepdims=True)
     return rows_kw[np.argsort(rows_kw.sum(axis=1), kind="stable")]
 
 
-def cluster_means(days_kw: Floats, labels: Ints, centres_kw: Floats, min_days: int) -> Floats:
-    """Each cluster's mean day, from labels (..., days) and centres (..., clusters, slots).
+def _members(days_kw: Floats, clusters: int, min_days: int, seed: int, restarts: int) -> Floats:
+    """(clusters, days): 1 for the days behind each representative, and else 0.
 
     A small cluster takes the `min_days` days nearest to its centre, so that no day shows alone.
     """
-    clusters = np.arange(centres_kw.shape[-2])
-    members = (labels[..., None, :] == clusters[:, None]).astype(float)  # (..., clusters, days)
-    is_small = members.sum(axis=-1) < min_days
-    if is_small.any():
+    from sklearn import cluster, exceptions
+
+    with warnings.catch_warnings():
+        # It warns of a home with fewer distinct days than clusters, which is fine here.
+        warnings.simplefilter("ignore", exceptions.ConvergenceWarning)
+        fit = cluster.KMeans(clusters, n_init=restarts, random_state=seed).fit(days_kw)
+    members = (fit.labels_ == np.arange(clusters)[:, None]).astype(float)
+    for row in np.flatnonzero(members.sum(axis=1) < min_days):
         # The squared distance, less the centre's own length, which does not change the order.
-        distances = (days_kw**2).sum(axis=1) - 2 * centres_kw[is_small] @ days_kw.T
-        nearest = np.argsort(distances, axis=1, kind="stable")[:, :min_days]
-        chosen = np.zeros_like(distances)
-        np.put_along_axis(chosen, nearest, 1, axis=1)
-        members[is_small] = chosen
-    return members @ days_kw / members.sum(axis=-1, keepdims=True)
+        distances = (days_kw**2).sum(axis=1) - 2 * days_kw @ fit.cluster_centers_[row]
+        members[row] = 0
+        members[row, np.argsort(distances, kind="stable")[:min_days]] = 1
+    return members
 
 
 def _labels(days_kw: Floats, models: Floats) -> Codes:
@@ -118,6 +121,7 @@ def _labels(days_kw: Floats, models: Floats) -> Codes:
 
 @cache
 def _thread_pools() -> Any:
+    import sklearn.cluster  # noqa: F401  (only the libraries that are loaded can be limited)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,17 @@ from stratfed.charging.tariffs import Prices
 from stratfed.home.home import Home
 from stratfed.home.lie import Lie
 from stratfed.meters import Meter
+from stratfed.protocol.fitted_days import days_to_fit
 from stratfed.protocol.job import without_studies
 from stratfed.scenario import Scenario
 
 DRIVER_ARRAYS = "plug_in", "plug_out", "kwh", "delivered_kwh"
 
 
-def shard_bytes(home: Home, fitted: bool = False, stages: dict[str, str] | None = None) -> bytes:
-    """The home as a file's contents. If `fitted`, it holds its parameters too.
+def shard_bytes(
+    home: Home, folder: Path | None = None, stages: dict[str, str] | None = None
+) -> bytes:
+    """The home as a file's contents. That of a home deployed in `folder` holds its parameters too.
 
     `stages` are references, by key, in place of the scenario's Python objects.
     """
@@ -35,7 +39,9 @@ def shard_bytes(home: Home, fitted: bool = False, stages: dict[str, str] | None 
         arrays["price_dates"] = home.prices.dates
     if home.driver:
         arrays |= {name: getattr(home.driver, name) for name in DRIVER_ARRAYS}
-    elif fitted:
+    elif folder:
+        home.training_kw = days_to_fit(home, folder)
+        arrays["training_kw"] = home.training_kw
         arrays["representatives"] = home.representatives
     buffer = BytesIO()
     np.savez(buffer, **arrays)
@@ -52,5 +58,6 @@ def load_shard(content: bytes) -> Home:
         if "plug_in" in shard:
             home.driver = Driver(home.id, *(shard[name] for name in DRIVER_ARRAYS))
         if "representatives" in shard:
+            home.training_kw = shard["training_kw"]
             home.representatives = shard["representatives"]
         return home

@@ -48,7 +48,7 @@ def _in_operation(game: Game) -> dict[str, Played]:
     feeder = feeder_of(_metered(game), [home.meter for home in game.homes])
     assert feeder
     metered = feeder.days_in(dates, _metered(game))
-    estimate_kw = forecasts_for(dates, metered.dates, metered.load_kw).daily_kw
+    estimate_kw = forecasts_for(dates, metered.dates, metered.load_kw)
     plan = federation.operator.plan(estimate_kw, [home.claim(Lie()) for home in federation.homes])
     charged = street.yardsticks() | {
         CHEAPEST: street.at_the_cheapest_price(),

@@ -1,0 +1,139 @@
+"""A centre that keeps every report, and looks for a day among all sums of multiples of them.
+
+Homes have more slots than days here, so only a day that can be solved for is in the reports' span.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import stratfed
+from stratfed.home.operating import OperatingHome
+from stratfed.meters import Meter
+from stratfed.meters.period import period_until
+from stratfed.meters.writing import write_readings
+from stratfed.models.groups import groups_of
+from stratfed.models.kmeans import fit_representatives
+from stratfed.protocol.fitted_days import days_to_fit
+from stratfed.scenario import InputError
+from tests.helpers import START, awkward_meters, game_on
+from tests.local_grid import LocalGrid
+
+SLOTS = 144
+
+
+def days_given_away(reports, days_kw):
+    rows = np.concatenate([np.reshape(report, (-1, SLOTS)) for report in reports])
+    nearest_kw = days_kw @ np.linalg.pinv(rows, rtol=1e-11) @ rows
+    return int((np.abs(nearest_kw - days_kw).max(axis=1) < 1e-6).sum())
+
+
+def meters_of(homes, days):
+    """Days on a line from low to high load, so that some lie near the edge of a cluster."""
+    rng = np.random.default_rng(1)
+    load_kw = rng.uniform(0, 3, (homes, days, 1)) + rng.gamma(2, 0.1, (homes, days, SLOTS))
+    return [Meter(f"h{n}", START + np.arange(days), own.round(3)) for n, own in enumerate(load_kw)]
+
+
+def reports_seen(grid, node):
+    own = [reply for reply in grid.replies if reply.metadata.src_node_id == node]
+    records = [reply.content["arrays"] for reply in own]
+    return [record["reports"].numpy() for record in records if "reports" in record]
+
+
+@pytest.mark.parametrize(("min_days", "leaks"), [(3, False), (1, True)])
+def test_several_rounds(tmp_path, min_days, leaks):
+    meters = meters_of(homes=4, days=90)
+    grid = LocalGrid(game_on(meters, model__rounds=5, model__min_days=min_days), tmp_path)
+    grid.run()
+    found = 0
+    for node, meter in zip(grid.get_node_ids(), meters, strict=True):
+        assert len(reports_seen(grid, node)) == 5
+        found += days_given_away(reports_seen(grid, node), meter.load_kw)
+    assert bool(found) == leaks
+
+
+def test_any_number_of_steps_from_any_models():
+    (meter,) = meters_of(homes=1, days=40)
+    (home,) = game_on([meter], model__rounds=2).homes
+    models = np.random.default_rng(0).uniform(0, 3, (200, 4, 1)) * np.ones(SLOTS)
+    reports = [home.representatives, home.step(models).rows_kw]
+    assert days_given_away(reports, meter.load_kw) == 0
+
+
+@given(st.integers(0, 999), st.integers(4, 9), st.integers(2, 4))
+def test_small_clusters_that_borrow_the_same_days(seed, days, clusters):
+    days_kw = np.random.default_rng(seed).gamma(2, 1, (days, SLOTS))
+    assert days_given_away([fit_representatives(days_kw, clusters, 3, seed)], days_kw) == 0
+
+
+@given(st.integers(1, 5), st.integers(5, 40))
+def test_groups_hold_every_day_once(min_days, days):
+    groups = groups_of(np.eye(days), min_days)
+    assert groups.days.min() >= min_days
+    assert groups.days.max() < 2 * min_days
+    assert groups.as_days().sum(axis=0) == pytest.approx(1)
+
+
+class DeployedHome:
+    """A home's folder and its node, under a centre that runs again whenever its file changes."""
+
+    def __init__(self, folder):
+        (self.meter,) = meters_of(homes=1, days=100)
+        self.folder = folder
+        self.grid = LocalGrid(game_on([self.meter]), folder)
+        (self.node,) = self.grid.get_node_ids()
+        self.context = self.grid.contexts[self.node]
+        self.context.node_config |= {"shard": str(folder / "0.npz"), "folder": str(folder)}
+        keys = f'data = {{ path = "meters.csv", unit = "kW", slots = {SLOTS} }}'
+        (self.folder / "scenario.toml").write_text(keys)
+
+    def report_on(self, days):
+        meter = replace(self.meter, dates=self.meter.dates[days], load_kw=self.meter.load_kw[days])
+        self.context.state.clear()
+        self.grid.deal = lambda homes: write_readings(self.folder / "meters.csv", meter, "home")
+        self.grid.game = game_on([meter])
+        self.grid.run()
+        return reports_seen(self.grid, self.node)[-1]
+
+
+def test_runs_on_a_file_that_grows_or_slides(tmp_path):
+    home = DeployedHome(tmp_path)
+    exports = [slice(0, 30), slice(0, 31), slice(1, 32), slice(0, 60), slice(0, 61), slice(5, 62)]
+    reports = [home.report_on(days) for days in exports]
+    assert days_given_away(reports, home.meter.load_kw) == 0
+    refitted = stratfed.KMeans().fit(home.meter.load_kw[30:60])
+    assert reports[-1][0] == pytest.approx(refitted)
+
+
+def test_a_replaced_file_is_fitted_anew_and_days_that_no_longer_suit_are_refused(tmp_path):
+    (home,) = game_on(meters_of(homes=1, days=30)).homes
+    assert (days_to_fit(home, tmp_path) == home.training_kw).all()
+    home.training_kw = 2 * home.training_kw[:10]
+    assert (days_to_fit(home, tmp_path) == home.training_kw).all()
+    home.scenario = stratfed.load_scenario(home.scenario, {"model.clusters": 11})
+    with pytest.raises(InputError, match="last fit"):
+        days_to_fit(home, tmp_path)
+
+
+def test_plans_from_exports_that_begin_on_any_day():
+    (meter,) = meters_of(homes=1, days=45)
+    reports = []
+    for first in range(6):
+        export = replace(meter, dates=meter.dates[first:], load_kw=meter.load_kw[first:])
+        (home,) = game_on([export], cars={}).homes
+        for today in meter.dates[first + 3 :]:
+            period = period_until(today.astype("M8[m]"), first_reading=today)  # refits daily
+            reports.append(OperatingHome(home, period).parameters)
+    assert days_given_away(reports, meter.load_kw) == 0
+    a_group_kw = meter.load_kw[2:5].mean(axis=0)
+    assert days_given_away(reports, a_group_kw[None]) == 1
+
+
+def test_a_clipped_report_shows_no_reading():
+    home = game_on(awkward_meters(), noise__mean_kw=-5, noise__bound_kw=5).homes[1]
+    report = home.report(home.lie).parameters
+    assert home.meter.load_kw.min() < report.min() == home.representatives.min() < 0
