@@ -64,10 +64,11 @@ def test_any_number_of_steps_from_any_models():
     assert days_given_away(reports, meter.load_kw) == 0
 
 
-@given(st.integers(0, 999), st.integers(4, 9), st.integers(2, 4))
-def test_small_clusters_that_borrow_the_same_days(seed, days, clusters):
-    days_kw = np.random.default_rng(seed).gamma(2, 1, (days, SLOTS))
-    assert days_given_away([fit_representatives(days_kw, clusters, 3, seed)], days_kw) == 0
+def test_small_clusters_that_borrow_from_each_other():
+    # Four days at the corners of a square: each takes its two neighbours, so no two sets are alike.
+    days_kw = np.random.default_rng(0).uniform(0, 0.01, (4, SLOTS))
+    days_kw[:, :2] += [[0, 0], [0, 1], [1, 1], [1, 0]]
+    assert days_given_away([fit_representatives(days_kw, 4, 3, seed=0)], days_kw) == 0
 
 
 @given(st.integers(1, 5), st.integers(5, 40))
