@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import stratfed
 from stratfed.charging import closed_forms as forms
+from stratfed.charging.bills import daily_cost
 from stratfed.charging.schedule import Scheduler
 from stratfed.charging.terms import Terms
 from stratfed.scenario.schema import Centre
@@ -74,3 +75,33 @@ def test_a_window_wraps_at_midnight():
 def test_an_impossible_need_is_refused_by_name():
     with pytest.raises(stratfed.InputError, match=r"'synthetic-2'.* gives 7.2 kWh"):
         game_of(clients__charger_kw=[7, 0.3])
+
+
+@pytest.mark.parametrize(
+    ("norm", "limit"), [(1000, "inf"), (5000, "inf"), (1e9, "inf"), (1.0001, 1), (1 + 1e-12, 1)]
+)
+def test_an_extreme_norm_is_as_good_as_its_limit(norm, limit):
+    keys = {"limits": "own", "weighted": True, "alpha": True}
+
+    def value_at_the_limit(played_norm):
+        centre, alphas, terms, loads = problem(0, norm=played_norm, **keys)
+        scheduler = Scheduler(centre, alphas, terms, np.ones((HOMES, 1), bool))
+        ours = scheduler.plan(loads[:, None]).charging_kw[:, 0]
+        return objective(cp.Constant(ours), *problem(0, norm=limit, **keys)).value
+
+    assert value_at_the_limit(norm) == pytest.approx(value_at_the_limit(limit), rel=2e-3)
+
+
+@pytest.mark.parametrize("price", [0.01, 100])
+def test_a_homes_large_norm_neither_overflows_nor_vanishes(price):
+    terms = Terms(1, np.ones(2), np.full((1, 2), price), 5000, 0)
+    cost = daily_cost(terms, np.array([[1.0, 3.0], [0.0, 0.0]]), np.zeros((2, 2)))
+    assert cost == pytest.approx([3 * price, 0])
+
+
+def test_an_unfinished_solve_is_no_schedule(monkeypatch):
+    solve = cp.Problem.solve
+    monkeypatch.setattr(cp.Problem, "solve", lambda *given, **keys: solve(*given, max_iter=1))
+    centre, alphas, terms, loads = problem(0, **CASES["general"][1])
+    with pytest.raises(stratfed.RunError, match="found no schedule"):
+        Scheduler(centre, alphas, terms, np.ones((HOMES, 1), bool)).plan(loads[:, None])

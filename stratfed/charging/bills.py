@@ -15,7 +15,10 @@ def daily_cost(terms: Terms, charging_kw: Floats, load_kw: Floats) -> Floats:
     paid = terms.weights * counted_kw
     if terms.norm == 1:
         return paid.sum(axis=-1)
-    return np.linalg.norm(paid, terms.norm, axis=-1)
+    # In units of the day's largest term, or a large p would overflow, or round every term to zero.
+    largest = np.abs(paid).max(axis=-1)
+    unit = np.where(largest > 0, largest, 1.0)
+    return unit * np.linalg.norm(paid / unit[..., None], terms.norm, axis=-1)
 
 
 def cheapest_charging(terms: Terms) -> Floats:

@@ -25,8 +25,10 @@ SPLIT_WEIGHT = 1e-3
 """Chosen small, so that the split between homes yields to the flatness of the total."""
 LEAST_NEED = 1e-9
 """In kW-slots. Any tiny number would do: it keeps a need of zero out of a denominator."""
-
-_norm: Any = cp.pnorm  # it takes any real p, whatever its annotation says
+LARGEST_DENOMINATOR = 2**20
+"""CVXPY takes 1 / p as a fraction. With this, a norm is off by under 1e-5 even at 1,440 slots."""
+SOLVED = cp.OPTIMAL, cp.OPTIMAL_INACCURATE
+"""The second is Clarabel's "almost solved": proved to be within 5e-5 of the least value."""
 
 
 class Convex:
@@ -102,10 +104,14 @@ class Convex:
         self.weighted_load.value = weights * deltas[:, None] * estimates
 
         charging = self._attempt(self.first)
-        if charging is None:
-            raise RunError("The convex solver found no schedule. Rescale centre.alpha or weights.")
+        if charging is None or self.first.status not in SOLVED:
+            raise RunError(
+                "The convex solver found no schedule. Bring centre.alpha, the weights and the "
+                "prices closer in size, or use norms of 1, 2 or inf."
+            )
 
-        least: Any = self.first.value
+        # The solver's own figure. `first.value` works the norm out again, and a large p overflows.
+        least = self.first.solution.opt_val
         self.value_allowed.value = least + SLACK * (1 + abs(least))
         flatter = self._attempt(self.second)
         # Where the optimum is a single point the second problem has no interior, and may fail.
@@ -129,3 +135,14 @@ class Convex:
         """
         homes = zip(charging, needs, self.limits_kw, strict=True)
         return np.array([fill_within(-rough, need, limits) for rough, need, limits in homes])
+
+
+def _norm(vector: cp.Expression, p: float) -> cp.Expression:
+    """The p-norm. A p whose reciprocal is too near 0 or 1 for a fraction is taken as inf or 1."""
+    finest = 1 / LARGEST_DENOMINATOR
+    if 1 / p < finest:
+        return cp.norm_inf(vector)
+    if 1 / p > 1 - finest:
+        return cp.norm1(vector)
+    pnorm: Any = cp.pnorm  # it takes any real p, whatever its annotation says
+    return pnorm(vector, p, max_denom=LARGEST_DENOMINATOR)
