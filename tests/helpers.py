@@ -24,7 +24,9 @@ START = np.datetime64("2013-01-01")
 
 def scenario_of(**keys):
     """Keys are dotted with a double underscore."""
-    keys = {"data__homes": 2, "data__synthetic_days": 40} | keys
+    keys = (
+        {"data__homes": 2} | ({} if "data__path" in keys else {"data__synthetic_days": 40}) | keys
+    )
     return stratfed.load_scenario("default", {k.replace("__", "."): v for k, v in keys.items()})
 
 

@@ -8,12 +8,13 @@ PLUGINS = Path(__file__).parents[1] / "docs/examples/plugins.py"
 rng = np.random.default_rng(0)
 root = rng.normal(size=(8, 8)) / 10
 WEIGHTS = rng.uniform(0.5, 2, 8).tolist()
+FEW_DRAWS = {"noise__draws": 2}
 
 OPTIONS = {
     "home scope": {"centre__scope": "home"},
-    "variance": {"noise__std_kw": [0.3, 0, 0.1]},
-    "diagonal covariance": {"noise__covariance_kw2": WEIGHTS},
-    "full covariance": {"noise__covariance_kw2": (root @ root.T).tolist()},
+    "variance": {"noise__std_kw": [0.3, 0, 0.1], **FEW_DRAWS},
+    "diagonal covariance": {"noise__covariance_kw2": WEIGHTS, **FEW_DRAWS},
+    "full covariance": {"noise__covariance_kw2": (root @ root.T).tolist(), **FEW_DRAWS},
     "quantised": {"noise__step_kw": 0.25},
     "per representative": {
         "noise__per_representative": True,
@@ -21,7 +22,7 @@ OPTIONS = {
     },
     "held out": {"data__held_out": 0.3},
     "reclustering": {"centre__aggregator": "recluster"},
-    "rounds": {"model__rounds": 3, "noise__std_kw": [0, 0.1, 0]},
+    "rounds": {"model__rounds": 3, "noise__std_kw": [0, 0.1, 0], **FEW_DRAWS},
     "charger": {"clients__charger_kw": 0.6},
     "charger, home scope": {"clients__charger_kw": [0.6, 1, 2], "centre__scope": "home"},
     "windows": {"clients__window": ["18:00-07:00", "09:00-17:30", "00:00-24:00"]},
@@ -43,6 +44,7 @@ OPTIONS = {
         "centre__scope": "home",
         "centre__aggregator": "median",
         "noise__std_kw": 0.1,
+        **FEW_DRAWS,
     },
     "blocks": {"model__blocks": 3, "centre__aggregator": "recluster", "centre__calibrate": True},
     "own aggregator": {"centre__aggregator": f"{PLUGINS}:midrange"},
@@ -50,4 +52,4 @@ OPTIONS = {
     "own noise": {"noise__function": f"{PLUGINS}:scaling"},
     "own cost": {"clients__cost": f"{PLUGINS}:demand_charge"},
 }
-LIES = {"noise__mean_kw": rng.uniform(-1, 1, (3, 8)).tolist(), "noise__draws": 2}
+LIES = {"noise__mean_kw": rng.uniform(-1, 1, (3, 8)).tolist()}

@@ -33,7 +33,7 @@ def test_the_fused_loop_equals_the_steps(seed, scope, std):
         awkward_meters(seed=seed),
         centre__scope=scope,
         noise__std_kw=[std, 0, std],
-        noise__draws=3,
+        **({"noise__draws": 3} if std else {}),
         clients__energy_kwh=[0, 5, 12],
         clients__price=rng.normal(size=(3, 8)).tolist(),
     )

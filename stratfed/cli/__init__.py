@@ -1,7 +1,9 @@
 """The `stratfed` command. Each command imports its own work, so that `--help` is quick."""
 
+import io
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 import typer.core
@@ -9,6 +11,9 @@ import typer.core
 from stratfed.cli import deploy
 from stratfed.cli.options import Address, AsJson, At, Data, Learn, Out, Settings, Source, Workers
 from stratfed.cli.terminal import Terminal
+
+if TYPE_CHECKING:
+    from stratfed.scenario import Scenario
 
 # Even for plain help Typer would import Rich, which doubles the time, and garble the text.
 typer.core.HAS_RICH = False
@@ -21,6 +26,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they print local variables, which hold readings
 )
 app.add_typer(deploy.app, name="deploy")
+
+
+@app.callback()
+def _before_any_command() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an id may be beyond the locale
+
+
+def _not_for_defend(scenario: "Scenario") -> "Scenario":
+    """The scenario, unless it sets a key that only `defend` would use."""
+    from stratfed.scenario.idle import refuse_keys_of_defend
+
+    refuse_keys_of_defend(scenario)
+    return scenario
 
 
 @app.command()
@@ -36,7 +55,8 @@ def solve(
     with Terminal(as_json) as terminal:
         from stratfed.cli.solve import solve
 
-        solve(terminal.scenario(scenario, data, settings), out, confirm, terminal)
+        loaded = _not_for_defend(terminal.scenario(scenario, data, settings))
+        solve(loaded, out, confirm, terminal)
 
 
 @app.command()
@@ -53,7 +73,8 @@ def run(
         from stratfed.cli.run import run
         from stratfed.engines.simulation import simulate
 
-        run(terminal.scenario(scenario, data, settings, learn), out, simulate, terminal)
+        loaded = _not_for_defend(terminal.scenario(scenario, data, settings, learn))
+        run(loaded, out, simulate, terminal)
 
 
 @app.command()
@@ -69,7 +90,8 @@ def plan(
     with Terminal(as_json) as terminal:
         from stratfed.cli.plan import plan
 
-        plan(terminal.scenario(scenario, data, settings), at, out, terminal)
+        loaded = _not_for_defend(terminal.scenario(scenario, data, settings))
+        plan(loaded, at, out, terminal)
 
 
 @app.command()
@@ -89,7 +111,8 @@ def sweep(
         from stratfed.engines.tasks import Cluster
 
         cluster = Cluster(address, workers)
-        sweep(terminal.scenario(scenario, data, settings), out, cluster, export, terminal)
+        loaded = _not_for_defend(terminal.scenario(scenario, data, settings))
+        sweep(loaded, out, cluster, export, terminal)
 
 
 @app.command()
@@ -100,7 +123,7 @@ def paper(
     with Terminal(as_json) as terminal:
         from stratfed.cli.paper import paper
 
-        paper(lambda name: terminal.scenario(name, data, settings), out, terminal)
+        paper(lambda name: _not_for_defend(terminal.scenario(name, data, settings)), out, terminal)
 
 
 @app.command()

@@ -7,9 +7,11 @@ from stratfed.home.home import Home
 from stratfed.home.noise import noise_mean
 from stratfed.meters import Meter
 from stratfed.meters.calendar import played_days
+from stratfed.meters.loading import size_of
 from stratfed.meters.period import period_of
 from stratfed.meters.source import MeterSource
 from stratfed.scenario import InputError, Scenario
+from stratfed.scenario.memory import check_job_fits
 from stratfed.scenario.per_home import narrowed, per_slot
 from stratfed.scenario.stages import stage_files
 from stratfed.scenario.together import check_together
@@ -27,6 +29,7 @@ def load_homes(scenario: Scenario) -> list[Home]:
 def build_homes(scenario: Scenario, meters: list[Meter], source: MeterSource) -> list[Home]:
     """Check the scenario against the meters, and make a home of each. None has a car yet."""
     check_together(scenario, len(meters))
+    check_job_fits(scenario, size_of(meters))
     stage_files(scenario)
     per_slot(scenario.centre.weights, "centre.weights", scenario.data.slots)
     scenarios = narrowed(scenario, [meter.id for meter in meters])

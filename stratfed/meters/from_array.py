@@ -8,7 +8,8 @@ from stratfed.meters.meter import INCOMPLETE, Meter
 from stratfed.meters.slots import check_whole_minutes, to_slots
 from stratfed.meters.synthetic import FIRST_DAY
 from stratfed.scenario import InputError
-from stratfed.scenario.schema import MAX_DAYS, MAX_HOMES, Data
+from stratfed.scenario.memory import Size, check_readings_fit
+from stratfed.scenario.schema import MAX_DAYS, MAX_HOMES, READER_KEYS, Data
 
 ARRAY_NAME = "the array"
 """What messages call it."""
@@ -17,16 +18,6 @@ AXES = ("homes", "days", "slots")
 SHAPE_FIX = "Give it the shape (homes, days, slots)."
 NUMBER_KINDS = "iuf"
 """NumPy's codes for integers, unsigned integers and floats."""
-FILE_KEYS = (
-    "unit",
-    "columns",
-    "date_order",
-    "stamps",
-    "timezone",
-    "controlled_load",
-    "net_of_solar",
-)
-"""Keys of `data` that say how to read a file."""
 
 
 def is_array(frame: Any) -> bool:
@@ -44,6 +35,8 @@ def meters_from_array(array: Any, data: Data) -> list[Meter]:
     check_whole_minutes(data.slots)
     load_kw = _as_numbers(array)
     _check_shape(load_kw)
+    homes, days, _ = load_kw.shape
+    check_readings_fit(data, Size(homes, days))
     return [
         _meter(f"{ID_PREFIX}{number}", own_kw, data.slots)
         for number, own_kw in enumerate(load_kw, start=1)
@@ -51,9 +44,8 @@ def meters_from_array(array: Any, data: Data) -> list[Meter]:
 
 
 def _refuse_file_keys(data: Data) -> None:
-    defaults = Data()
-    for key in FILE_KEYS:
-        if getattr(data, key) != getattr(defaults, key):
+    for key in data.names_set():
+        if key in (*READER_KEYS, "timezone"):
             raise InputError(f"data.{key} is for files, but the data is an array in kW. Omit it.")
 
 

@@ -11,7 +11,8 @@ from stratfed.meters.meter import CONFLICTING, Meter
 from stratfed.meters.slots import to_slots
 from stratfed.meters.synthetic import ID_PREFIX, synthetic_meter
 from stratfed.scenario import InputError
-from stratfed.scenario.schema import MAX_HOMES, Data
+from stratfed.scenario.memory import Size, check_readings_fit
+from stratfed.scenario.schema import MAX_HOMES, READER_KEYS, Data
 
 DEFAULT_SYNTHETIC_HOMES = 8
 """As the `data.homes` key documents."""
@@ -32,16 +33,14 @@ def load_meters(data: Data, seed: int, frame: Any = None) -> list[Meter]:
     if isinstance(data.homes, list):
         _check_listed_once(data.homes)
     if data.path is None and frame is None:
-        return [
-            synthetic_meter(number, data.synthetic_days, data.slots, seed)
-            for number in _synthetic_numbers(data.homes)
-        ]
+        return _synthetic_meters(data, seed)
     if is_array(frame):
         meters = _choose(meters_from_array(frame, data), data.homes, ARRAY_NAME)
         _check_each_has_a_day(meters, ARRAY_NAME)
         return meters
     meters = chosen_meters(data, frame)
     _check_each_has_a_day(meters, str(data.path or "the data frame"))
+    check_readings_fit(data, size_of(meters))
     return [replace(meter, load_kw=to_slots(meter.load_kw, data.slots)) for meter in meters]
 
 
@@ -52,6 +51,21 @@ def chosen_meters(data: Data, frame: Any = None) -> list[Meter]:
 
     source = data.path if frame is None else frame
     return _choose(read_meters(source, data), data.homes, str(data.path or "the data"))
+
+
+def size_of(meters: list[Meter]) -> Size:
+    """How many homes there are, and the most days that one has."""
+    return Size(len(meters), max((len(meter.dates) for meter in meters), default=0))
+
+
+def _synthetic_meters(data: Data, seed: int) -> list[Meter]:
+    # Not judged when the scenario is loaded, since a data frame may yet stand in for the path.
+    for key in data.names_set():
+        if key in READER_KEYS:
+            raise InputError(f"data.{key} is for files. Omit it, or give data.path.")
+    numbers = _synthetic_numbers(data.homes)
+    check_readings_fit(data, Size(len(numbers), data.synthetic_days))
+    return [synthetic_meter(number, data.synthetic_days, data.slots, seed) for number in numbers]
 
 
 def _check_listed_once(homes: list[str]) -> None:

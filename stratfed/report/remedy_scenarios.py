@@ -8,7 +8,7 @@ from stratfed.game.game import Game
 from stratfed.meters import Meter
 from stratfed.meters.calendar import played_days
 from stratfed.meters.writing import write_readings
-from stratfed.scenario.loading import changed
+from stratfed.scenario.loading import changed, to_tables
 from stratfed.studies.defend.study import Study
 
 SUBSTATION = "substation.csv"
@@ -29,7 +29,7 @@ def write_remedy_scenarios(folder: Path, study: Study) -> None:
     }
     for remedy, game in zip(study.remedies, study.games, strict=True):
         scenario = changed(game.scenario, as_given)
-        tables = scenario.as_tables()
+        tables = to_tables(scenario)
         remarks = "" if scenario.cars else ON_PAPER
         if scenario.centre.calibrate and not scenario.centre.substation:
             write_readings(folder / SUBSTATION, _feeder(game), "feeder")

@@ -41,5 +41,28 @@ REMEDIES = {
 }
 """For `defend.remedies`. Each is called with the game without remedies, and gives a `Remedy`."""
 
+USUAL_REMEDIES = {
+    "rolling": [
+        "calibration",
+        "aligned-tariff",
+        "guarantee",
+        "calibration+guarantee",
+        "blocks+guarantee",
+    ],
+    "paper": [
+        "median",
+        "trimmed-mean",
+        "clipping",
+        "calibration",
+        "leave-one-out",
+        "alpha",
+        "aligned-tariff",
+        "blocks",
+        "blocks+calibration",
+        "blocks+aligned-tariff",
+    ],
+}
+"""Robust aggregators guard reports alone, so they cannot matter once homes lie in their claims."""
+
 YOUR_CENTRE = "your-centre"
 """The remedy that is the scenario's own centre."""

@@ -6,11 +6,22 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from pydantic import ValidationError
 
 from stratfed.scenario.errors import InputError
-from stratfed.scenario.problems import explain
+from stratfed.scenario.idle import idle_keys, swept_keys
+from stratfed.scenario.needs import NEEDS
+from stratfed.scenario.overrides import (
+    Tables,
+    anchored,
+    changed,
+    checked,
+    refuse_both_prices,
+    table_key,
+    with_values,
+)
 from stratfed.scenario.schema import Scenario
+from stratfed.scenario.spelling import as_typed
+from stratfed.scenario.stored import from_first_release, is_deployed, is_from_first_release
 
 MAX_BYTES = 64 * 2**20
 
@@ -38,13 +49,13 @@ def load_scenario(
             and, for a stage, your own function, class or instance.
 
     Raises:
-        InputError: A key is unknown, or its value is not allowed.
+        InputError: A key is unknown, its value is not allowed, or it could have no effect.
     """
     overrides = overrides or {}
     if isinstance(source, Scenario):
-        return changed(source, overrides) if overrides else source
+        return _with_overrides(source, overrides) if overrides else source
     if isinstance(source, Mapping):
-        return _checked({}, {**source, **overrides}, "")
+        return _from_tables(with_values({}, source), overrides, "")
     if not isinstance(source, str | Path):
         raise InputError(
             f"A scenario is a file, a bundled name or a dict, not a {type(source).__name__}. "
@@ -63,22 +74,29 @@ def load_scenario(
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{source}: cannot be read as UTF-8 TOML: {error}.") from None
-    return _checked(_anchored(tables, path.parent), overrides, f"{source}: ")
+    tables = anchored(tables, path.parent)
+    if is_from_first_release(tables):
+        return _from_tables(from_first_release(tables), overrides, f"{source}: ", is_stored=True)
+    return _from_tables(tables, overrides, f"{source}: ", is_stored=is_deployed(path))
 
 
-def changed(scenario: Scenario, overrides: Mapping[str, Any]) -> Scenario:
-    """The scenario with other values for some dotted keys, checked."""
-    return _checked(scenario.model_dump(exclude_unset=True), overrides, "")
+def to_tables(scenario: Scenario) -> Tables:
+    """Every key's value, but for idle keys, which loading would refuse."""
+    tables = scenario.as_tables()
+    for key in idle_keys(scenario):
+        table, name = key.split(".")
+        tables[table].pop(name, None)
+    return tables
 
 
 def to_toml(scenario: Scenario) -> str:
-    """Every key's value, as a scenario file."""
-    return tomli_w.dumps(scenario.as_tables())
+    """The same, as a scenario file."""
+    return tomli_w.dumps(to_tables(scenario))
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
     """Split KEY=VALUE. The value is TOML, or else plain text."""
-    key, equals, value = text.partition("=")
+    key, equals, value = as_typed(text).partition("=")
     if not equals:
         raise InputError(f"--set {text}: write KEY=VALUE, such as model.clusters=8.")
     try:
@@ -87,32 +105,44 @@ def parse_setting(text: str) -> tuple[str, Any]:
         return key.strip(), value.strip()
 
 
-def _anchored(value: Any, folder: Path, key: str = "") -> Any:
-    """`value` with every path in it made absolute, and NumPy's arrays and numbers made plain."""
-    if hasattr(value, "tolist") and not callable(value):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {name: _anchored(item, folder, name) for name, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_anchored(item, folder, key) for item in value]
-    if key == "path" and isinstance(value, str | Path):
-        return str((folder / Path(value).expanduser()).resolve())
-    if isinstance(value, str) and ".py:" in value:
-        file, _, function = value.rpartition(":")
-        return f"{_anchored(file, folder, 'path')}:{function}"
-    return value
+def _with_overrides(before: Scenario, overrides: Mapping[str, Any]) -> Scenario:
+    scenario = changed(before, overrides)
+    _refuse_idle(scenario, _keys_in(overrides, scenario), "")
+    return scenario
 
 
-def _checked(tables: dict[str, Any], overrides: Mapping[str, Any], where: str) -> Scenario:
-    for key, value in overrides.items():
-        *parents, name = key.split(".")
-        table = tables
-        for parent in parents:
-            if not isinstance(table.get(parent), dict):
-                table[parent] = {}
-            table = table[parent]
-        table[name] = _anchored(value, Path.cwd(), name)
+def _from_tables(
+    tables: Tables, overrides: Mapping[str, Any], where: str, is_stored: bool = False
+) -> Scenario:
+    """Tables that stratfed has stored are taken as they are, and only the overrides are judged."""
+    refuse_both_prices(tables, where)
+    copy = with_values({}, tables)  # the tables as written are needed below
+    scenario = checked(copy, overrides, where)
+    judged = _keys_in(overrides, scenario)
+    if not is_stored and idle_keys(scenario):
+        judged |= _idle_as_written(tables)
+    _refuse_idle(scenario, judged, where)
+    return scenario
+
+
+def _idle_as_written(tables: Tables) -> set[str]:
+    """Any other key of the tables was made idle by an override, as by `--data`, which wins."""
     try:
-        return Scenario.model_validate(tables)
-    except ValidationError as error:
-        raise InputError(where + explain(error, tables)) from None
+        return set(idle_keys(checked(tables, {}, "")))
+    except InputError:  # only the overrides complete these tables
+        return {key for need in NEEDS for key in need.keys}
+
+
+def _keys_in(overrides: Mapping[str, Any], scenario: Scenario) -> set[str]:
+    """The keys that the overrides set: by name, within a whole table, or as an axis."""
+    named = {table_key(key) for key in overrides}
+    keys = named | {key for key in scenario.keys_set() if key.partition(".")[0] in named}
+    if "sweep.axes" in keys:
+        keys |= swept_keys(scenario)
+    return keys
+
+
+def _refuse_idle(scenario: Scenario, judged: set[str], where: str) -> None:
+    for key, advice in idle_keys(scenario).items():
+        if key in judged:
+            raise InputError(f"{where}{key} {advice}")

@@ -32,6 +32,8 @@ MAX_HOMES = 10_000
 MAX_DAYS = 15_000
 NIGHTLY_KEYS = "window", "energy_kwh"
 """Of `clients`. With `[cars]`, setting either gives every car a session each night."""
+READER_KEYS = "unit", "columns", "date_order", "stamps", "controlled_load", "net_of_solar"
+"""Of `data`: they say how to read a file or a data frame."""
 
 LieKind = Literal["report", "label", "need", "window", "timer"]
 
@@ -389,10 +391,19 @@ class Scenario(Table):
         """Whether, with `[cars]`, the user set a window or a need for every night."""
         return bool(self.cars and self.clients.model_fields_set & set(NIGHTLY_KEYS))
 
+    @property
+    def may_have_variance(self) -> bool:
+        """Whether some home's noise has a variance, or homes may choose one."""
+        std_kw = self.noise.std_kw
+        has_deviation = any(std_kw) if isinstance(std_kw, list) else std_kw > 0
+        return has_deviation or bool(self.noise.covariance_kw2) or self.search.max_std_kw > 0
+
     def as_tables(self) -> dict[str, Any]:
         """Every key's value, as TOML can hold it. Loading them gives this scenario again."""
         tables = self.model_dump(mode="json", exclude_none=True)
         if self.cars:
             for key in set(NIGHTLY_KEYS) - self.clients.model_fields_set:
                 del tables["clients"][key]
+        if self.clients.price_mix:
+            del tables["clients"]["price"]
         return tables

@@ -1,4 +1,4 @@
-"""Keys that are each fine alone, but not together. A key that could have no effect is refused."""
+"""Keys that are each fine alone, but not together. Those that need another key are in `needs`."""
 
 from stratfed.scenario.errors import InputError
 from stratfed.scenario.schema import NIGHTLY_KEYS, Scenario
@@ -35,7 +35,7 @@ def check_together(scenario: Scenario, homes: int) -> None:
     model = scenario.model
     centre = scenario.centre
     if model.kind != "kmeans":
-        kmeans_keys = {key for key in keys if key.startswith("model.")} - {"model.kind"}
+        kmeans_keys = keys & {"model.blocks", "model.rounds"}
         _refuse(kmeans_keys, "is for K-means, not for this model.kind. Omit it.")
     most_blocks = max(1, scenario.data.slots // 2)
     if model.blocks > most_blocks:
@@ -45,8 +45,6 @@ def check_together(scenario: Scenario, homes: int) -> None:
         )
     if scenario.defend.rating_kva:
         _refuse(keys & {"defend.rating_kw"}, "and defend.rating_kva are both set. Omit one.")
-    else:
-        _refuse(keys & {"defend.power_factor"}, "needs defend.rating_kva.")
     if scenario.cars:
         _check_cars(scenario, keys)
     else:
@@ -77,8 +75,6 @@ def _check_cars(scenario: Scenario, keys: set[str]) -> None:
         _refuse(
             {f"clients.{key}" for key in nightly}, "and cars.path both give sessions. Omit one."
         )
-    else:
-        _refuse(keys & {"cars.date_order", "cars.unit", "cars.columns"}, "needs cars.path.")
 
 
 def _refuse(keys: set[str], why: str) -> None:

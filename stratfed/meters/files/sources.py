@@ -13,6 +13,8 @@ from typing import Any
 
 from stratfed.meters.files import deflate64
 from stratfed.scenario import InputError
+from stratfed.scenario.memory import check_files_fit
+from stratfed.scenario.spelling import as_typed
 
 MIB = 2**20
 MAX_BYTES = 2048 * MIB
@@ -51,10 +53,13 @@ def files_in(path: Path) -> list[File]:
         if found.suffix.lower() == ".zip":
             files += _members(found)
         else:
-            files.append(File(str(found), found.stat().st_size, partial(_read_file, found)))
+            name = as_typed(str(found))  # it may become a home's id
+            files.append(File(name, found.stat().st_size, partial(_read_file, found)))
         if len(files) > MAX_FILES:
             raise InputError(f"{path} holds over {MAX_FILES:,} files, the limit. Give fewer.")
-    check_size(str(path), sum(file.size_bytes for file in files), MAX_BYTES)
+    size_bytes = sum(file.size_bytes for file in files)
+    check_size(str(path), size_bytes, MAX_BYTES)
+    check_files_fit(str(path), size_bytes)
     return sorted(files, key=_natural_order)
 
 

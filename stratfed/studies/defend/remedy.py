@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from stratfed.game.game import Game
 from stratfed.scenario import InputError, Scenario
-from stratfed.scenario.built_in import REMEDIES, YOUR_CENTRE
+from stratfed.scenario.built_in import REMEDIES, USUAL_REMEDIES, YOUR_CENTRE
 from stratfed.scenario.loading import changed
 from stratfed.scenario.stages import instance_of, is_users, load_stage, name_of, running_users_code
 from stratfed.scenario.together import PAPERS_GAME_ONLY
@@ -29,28 +29,6 @@ SEARCH_EFFORT = {"search.steps": 3, "search.passes": 2}
 """Unless the scenario asks for less. Finer moves hardly change a peak on other days."""
 EFFORT = {"changes_billing": 1, "reveals_more": 1, "needs_substation": 2, "changes_prices": 5}
 """Our ranking: new hardware is harder than new software, and a new tariff for all is hardest."""
-USUAL_REMEDIES = {
-    "rolling": [
-        "calibration",
-        "aligned-tariff",
-        "guarantee",
-        "calibration+guarantee",
-        "blocks+guarantee",
-    ],
-    "paper": [
-        "median",
-        "trimmed-mean",
-        "clipping",
-        "calibration",
-        "leave-one-out",
-        "alpha",
-        "aligned-tariff",
-        "blocks",
-        "blocks+calibration",
-        "blocks+aligned-tariff",
-    ],
-}
-"""Robust aggregators guard reports alone, so they cannot matter once homes lie in their claims."""
 
 
 @dataclass(frozen=True)
