@@ -17,7 +17,7 @@ def write_readings(path: Path, meter: Meter, name: str) -> None:
         daytime = 0
         night = -1
         load_kw = load_kw[:, [night, daytime, daytime, night]]
-    with path.open("w") as file:
+    with path.open("w", encoding="utf-8") as file:
         print("customer", "date", *slot_names(load_kw.shape[1]), sep=",", file=file)
         for date, day_kw in zip(meter.dates, load_kw.tolist(), strict=True):
             print(name, date, *day_kw, sep=",", file=file)

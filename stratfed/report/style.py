@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from stratfed.arrays import Floats
 
@@ -56,10 +57,25 @@ def panels(
 
 
 def plain(text: str, longest: int = LONGEST_LABEL) -> str:
-    """A user's text, short, and safe from Matplotlib's maths parser."""
-    if len(text) > longest:
-        text = text[: longest - 1] + "…"
-    return text.replace("$", r"\$")
+    """A user's text: short, safe from Matplotlib's maths parser, and in letters that it can draw.
+
+    A letter that the font lacks is given as its code, so that two ids never look like equal boxes.
+    """
+    drawable = "".join(letter if _has_glyph(letter) else _code_of(letter) for letter in text)
+    if len(drawable) > longest and drawable == text:
+        drawable = drawable[: longest - 1] + "…"
+    elif len(drawable) > longest:  # few codes fit, and ids differ mostly at their ends
+        drawable = "…" + drawable[1 - longest :]
+    return drawable.replace("$", r"\$")
+
+
+def _has_glyph(letter: str) -> bool:
+    font = get_font(findfont(FontProperties()))
+    return font.get_char_index(ord(letter)) != 0
+
+
+def _code_of(letter: str) -> str:
+    return f"<{ord(letter):04X}>"
 
 
 def draw_day(axes: Axes, values: Floats, **style: Any) -> None:

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -142,7 +143,12 @@ def _sheets(name: str, content: bytes) -> Iterator[_Text]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for title in book.sheet_names:
-            rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            # Calamine 0.12 warns that it will stop loading merged ranges, which are never read
+            # here. Earlier versions lack the argument that says so.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
+                sheet = book.get_sheet_by_name(title)
+            rows = sheet.to_python(skip_empty_area=False)
             text = io.StringIO()
             csv.writer(text).writerows(map(_csv_cell, row) for row in rows)
             yield _Text(f"{name}, sheet {title!r}", text.getvalue().encode())
