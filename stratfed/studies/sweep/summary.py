@@ -66,6 +66,9 @@ def _region(swept: "SweptGame", members: Ints, with_intervals: bool) -> dict[str
     spans = {}
     on_edge = False
     for axis, places in zip(swept.axes, np.unravel_index(members, swept.shape), strict=True):
+        if not axis.is_numeric:  # per-home lists have no order but the axis's own, and no edge
+            spans[axis.name] = axis.column[[places.min(), places.max()]].tolist()
+            continue
         values = axis.column[places]
         low = values.min().item()
         high = values.max().item()
