@@ -1,9 +1,14 @@
 """Sweeps on real Ray: workers, a cluster, and kills."""
 
+import json
 import os
+import select
 import signal
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from unittest.mock import Mock
 
+import psutil
 import pytest
 from pyarrow import parquet
 
@@ -12,6 +17,7 @@ from stratfed.engines.processes import Process, free_port, private_environment, 
 from stratfed.studies.sweep.table import Tabulator
 from tests.helpers import Launch, invoke, wait_until
 from tests.options import PLUGINS
+from tests.test_sweep import write_inputs
 
 SCENARIO = """
 data = { homes = 2, synthetic_days = 60 }
@@ -34,6 +40,12 @@ def expected(scenario):
     return Tabulator(stratfed.load_scenario(scenario)).table()
 
 
+def scratch_of(run):
+    folders = {process.info["environ"].get("RAY_TMPDIR") for process in run.family()}
+    (folder,) = folders - {os.environ.get("RAY_TMPDIR")}
+    return Path(folder)
+
+
 def test_two_workers_lose_nothing_when_one_is_killed(tmp_path, scenario, expected):
     run = Launch("sweep", scenario, "--workers=2", "--json", cwd=tmp_path)
     busy = wait_until(lambda: [p for p in run.family() if "ray::_work" in str(p.info["cmdline"])])
@@ -48,8 +60,10 @@ def test_one_worker_resumes_after_the_driver_is_killed(tmp_path, scenario, expec
     )
     run = Launch(*command, cwd=tmp_path)
     first = wait_until(lambda: sorted(chunks.glob("0*")))[0]
+    scratch = scratch_of(run)
     os.kill(run.process.pid, signal.SIGKILL)
     wait_until(lambda: not run.family())
+    assert not scratch.exists()
     assert len(list(chunks.glob("0*"))) < 8
     # Mark the finished chunk: were it done again, the mark would be lost.
     rows = parquet.read_table(first)
@@ -59,47 +73,113 @@ def test_one_worker_resumes_after_the_driver_is_killed(tmp_path, scenario, expec
     assert table.sort_by("profile") == expected
 
 
-def test_a_two_node_cluster_with_a_token(tmp_path, scenario, expected):
+def start_node(stack, environment, log, ip, *role):
+    command = ["ray", "start", "--block", f"--node-ip-address={ip}", *role]
+    command += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
+    node = stack.enter_context(Process(command, environment | {"PYTHONUNBUFFERED": "1"}, log))
+    wait_until(lambda: node.check() or "runtime started" in node.log.read_text())
+    return node
+
+
+def says(run, words):
+    """Whether the command's next output holds the words. It fails if the command has ended."""
+    assert run.process.poll() is None, run.process.stderr.read()
+    has_output = select.select([run.process.stderr], [], [], 0)[0]
+    return has_output and words.encode() in os.read(run.process.stderr.fileno(), 2**16)
+
+
+def variables_on(node):
+    names = set()
+    for process in psutil.Process(node.keeper.pid).children(recursive=True):
+        with suppress(psutil.Error):
+            names.update(process.environ())
+    return names
+
+
+def test_a_job_on_a_cluster_that_grows_from_no_cores(tmp_path, scenario, expected):
     with scratch_folder() as scratch, ExitStack() as stack:
         port, environment = free_port(), private_environment(scratch)
         # Naming each node's address keeps Ray from looking for one on the network.
-        environment |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}
+        environment |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1", "SPT_NOENV": "1"}
         del environment["RAY_ADDRESS"]
         address = f"127.0.0.2:{port}"
-        for name, role in [
-            ("head", ["--head", f"--port={port}", "--include-dashboard=false", "--num-cpus=0"]),
-            ("worker", [f"--address={address}", "--num-cpus=2"]),
-        ]:
-            ip = "127.0.0.2" if name == "head" else "127.0.0.3"
-            command = ["ray", "start", "--block", f"--node-ip-address={ip}", *role]
-            command += [
-                "--min-worker-port=0",
-                "--max-worker-port=0",
-                "--dashboard-agent-listen-port=0",
-            ]
-            unbuffered = environment | {"PYTHONUNBUFFERED": "1"}
-            node = stack.enter_context(Process(command, unbuffered, scratch / f"{name}.log"))
-            wait_until(lambda node=node: node.check() or "runtime started" in node.log.read_text())
+        head = "--head", f"--port={port}", "--include-dashboard=false", "--num-cpus=0"
+        start_node(stack, environment, scratch / "head.log", "127.0.0.2", *head)
+
         token = {key: environment[key] for key in ("RAY_AUTH_MODE", "RAY_AUTH_TOKEN")}
-        command = "sweep", scenario, "--address", address, "--json"
-        wrong = Launch(*command, "--out=wrong", cwd=tmp_path, **token | {"RAY_AUTH_TOKEN": "no"})
-        assert (
-            parquet.read_table(Launch(*command, cwd=tmp_path, **token).json()["table"]) == expected
-        )
+        job = token | {
+            "RAY_ADDRESS": "",
+            "RAY_TMPDIR": str(scratch),  # where "auto" finds this cluster, and no other
+            "RAY_JOB_CONFIG_JSON_ENV_VAR": json.dumps(
+                {"runtime_env": {"env_vars": {"FROM_THE_JOB": "1"}}}
+            ),
+        }
+        command = "sweep", scenario, "--json", "--address"
+        bad_token = token | {"RAY_AUTH_TOKEN": "no"}
+        wrong = Launch(*command, address, "--out=wrong", cwd=tmp_path, **bad_token)
+        run = Launch(*command, "auto", cwd=tmp_path, **job)
+        stack.callback(run.process.terminate)
+        wait_until(lambda: says(run, "Waiting for the cluster"))
+
+        worker = f"--address={address}", "--num-cpus=2"
+        node = start_node(stack, environment, scratch / "worker.log", "127.0.0.3", *worker)
+        wait_until(lambda: "FROM_THE_JOB" in variables_on(node))
+        assert parquet.read_table(run.json()["table"]) == expected
         assert "RAY_AUTH_TOKEN" in wrong.finish(1).err
 
 
-def test_plugins_travel_to_the_workers(tmp_path):
-    (tmp_path / "own.py").write_bytes(PLUGINS.read_bytes())
+def test_tasks_in_flight_grow_with_the_cluster(tmp_path, monkeypatch):
+    from stratfed.engines import ray_driver
+    from stratfed.engines.tasks import Batch, Cluster, Order
+
+    in_flight = []
+
+    def wait(references, timeout):
+        in_flight.append(len(references))
+        return references[:1], references[1:]
+
+    ray = Mock(wait=wait, get=lambda reference: b"")
+    ray.cluster_resources = lambda: {"CPU": 8} if in_flight else {}
+    monkeypatch.setattr(ray_driver, "ray", ray)
+    monkeypatch.setattr(ray_driver, "_work", Mock(remote=lambda *arguments: object()))
+    monkeypatch.setattr(ray_driver, "RECOUNT_S", 0)
+    monkeypatch.chdir(tmp_path)
+    batch = Batch(print, None, dict.fromkeys(map(str, range(20))), work=0)
+    ray_driver.drive(Order(batch, Cluster("mock:1"), "127.0.0.1"))
+    assert in_flight[:2] == [2, 16]
+
+
+EVERY_FILE = """
+data = { path = "inputs/homes.csv", slots = 8 }
+clients.price.path = "inputs/prices.csv"
+cars.path = "inputs/sessions.csv"
+centre = { aggregator = "inputs/own.py:midrange", calibrate = true }
+sweep.axes = [
+    { key = "centre.substation.path", values = ["inputs/feeder-0.csv", "inputs/feeder-1.csv"] },
+    { key = "seed", values = [0, 1] },
+    { home = 0, slot = 0, values = [0, 1] },
+]
+"""
+
+
+def test_every_file_travels_to_the_workers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    inputs = write_inputs(tmp_path / "inputs")
+    (inputs / "own.py").write_bytes(PLUGINS.read_bytes())
     path = tmp_path / "scenario.toml"
-    path.write_text(SCENARIO.replace("40000", "3") + 'centre.aggregator = "own.py:midrange"')
+    path.write_text(EVERY_FILE)
     expected = Tabulator(stratfed.load_scenario(path)).table()
     run = Launch("sweep", path, "--workers=1", "--json", cwd=tmp_path)
-    wait_until(lambda: [p for p in run.family() if "raylet" in str(p.info["cmdline"][:1])])
-    (tmp_path / "own.py").rename(tmp_path / "gone.py")
-    table = wait_until(lambda: list(tmp_path.glob("results/*/table.parquet")))[0]
-    run.process.communicate()
-    assert parquet.read_table(table) == expected
+    wait_until(lambda: [p for p in run.family() if "ray_driver" in str(p.info["cmdline"])])
+    inputs.rename(tmp_path / "gone")
+    assert parquet.read_table(run.json()["table"]) == expected
+
+
+def test_auto_without_a_cluster(tmp_path, monkeypatch):
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setenv("RAY_TMPDIR", str(tmp_path))
+    result = invoke("sweep", "--address=auto", "--out", tmp_path, status=2)
+    assert "has started no cluster" in result.stderr
 
 
 def test_an_unreachable_cluster(tmp_path):

@@ -1,13 +1,16 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import stratfed
 from stratfed.report.sweep_figures import noise_figure
 from stratfed.studies.sweep.analysis import swept_games
 from stratfed.studies.sweep.table import Tabulator
 from tests.helpers import awkward_meters, game_of, invoke, scenario_of, write_meters
+from tests.streets import random_sessions
 from tests.test_finite_games import read_nfg
 
 
@@ -92,6 +95,7 @@ def test_exports_and_a_changed_input(tmp_path):
         ),
         ("{key='model.clustrs',values=[1]}", "Did you mean model.clusters"),
         ("{key='model.clusters',values=[1,999]}", "only 365"),
+        ("{key='seed',values=[1,-1]}", "seed"),
         ("{slot=48,values=[1]}", "at most 47"),
         ("{home=12,slot=0,values=[1]}", "names home 12"),
         ("{slot=0}", "needs either values"),
@@ -124,3 +128,82 @@ def test_truth_is_marked_only_if_hidden_axes_are_held_at_zero(hidden, marks):
     third = {"direction": [1, -1], "values": hidden}
     _, (swept,) = tabulated(*shown, third, clients__price=[0.15, 0.45])
     assert truth_marks(swept) == marks
+
+
+def test_one_homes_lists_of_deviations_are_a_game(tmp_path):
+    axes = [{"key": "noise.std_kw", "values": [[0.5], [0]]}]
+    result = stratfed.sweep(game_of(data__homes=1, data__slots=2), axes)
+    (region, *_) = result.as_json()["games"][0]["regions"]
+    assert set(region["spans"]["noise.std_kw"]) <= {"[0.5]", "[0]"}
+    assert (result.save(tmp_path) / "report.html").exists()
+
+
+def write_inputs(folder):
+    """A file of every kind that a scenario can name."""
+    folder.mkdir()
+    write_meters(folder / "homes.csv", awkward_meters(2, days=40))
+    for seed in 0, 1:
+        write_meters(folder / f"feeder-{seed}.csv", awkward_meters(1, days=40, seed=seed))
+    random_sessions(0, homes=2, days=40).to_csv(folder / "sessions.csv", index=False)
+    times = pd.date_range("2013-01-01", periods=40 * 24, freq="h")
+    prices = pd.DataFrame({"time": times, "price": 0.1 + times.hour / 100})
+    prices.to_csv(folder / "prices.csv", index=False)
+    return folder
+
+
+def test_the_fingerprint_covers_every_file(tmp_path):
+    inputs = write_inputs(tmp_path / "inputs")
+    feeders = [str(inputs / f"feeder-{seed}.csv") for seed in (0, 1)]
+    scenario = scenario_of(
+        data={"path": inputs / "homes.csv", "slots": 8},
+        clients__price={"path": inputs / "prices.csv"},
+        cars={"path": inputs / "sessions.csv", "uptake": 0.5},
+        centre__calibrate=True,
+        sweep__axes=[{"key": "centre.substation.path", "values": feeders}],
+    )
+    fingerprints = [Tabulator(scenario).fingerprint]
+    assert Tabulator(scenario).fingerprint == fingerprints[0]
+    for path in inputs.iterdir():
+        table = pd.read_csv(path)
+        table.iloc[20, -1] += 0.01
+        table.to_csv(path, index=False)
+        fingerprints.append(Tabulator(scenario).fingerprint)
+    assert len(set(fingerprints)) == 1 + 5
+
+
+def test_seeds_are_built_when_needed_and_then_let_go(monkeypatch):
+    built = []
+
+    def counted(scenario, *arguments):
+        built.append(scenario.seed)
+        return stratfed.Game(scenario, *arguments)
+
+    monkeypatch.setattr("stratfed.studies.sweep.table.Game", counted)
+    monkeypatch.setattr("stratfed.meters.source.SYNTHETIC_STREETS_KEPT", 2)
+    axes = [
+        {"key": "seed", "values": list(range(500))},
+        {"key": "data.homes", "values": [1, 2]},
+        {"home": 0, "slot": 0, "values": [0]},
+    ]
+    tabulator = Tabulator(scenario_of(sweep__axes=axes))
+    assert built == [0, 0]
+    sizes = []
+    for chunk in list(tabulator.chunks())[:12]:
+        tabulator.game_of(chunk.cell)
+        sizes.append(len(pickle.dumps(tabulator)))
+    assert sizes[11] < 1.1 * sizes[3]
+
+
+def test_chunks_fit_around_those_that_are_stored():
+    axes = [{"key": "seed", "values": [0, 1]}, {"slot": 0, "start": 0, "stop": 1, "count": 5}]
+    chunks = Tabulator(scenario_of(sweep__axes=axes)).chunks(stored=[range(2, 4), range(5, 6)])
+    assert [chunk.stop for chunk in chunks] == [2, 4, 5, 6, 10]
+
+
+def test_a_sweep_that_memory_cannot_hold_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("stratfed.studies.sweep.footprint.memory_bytes", lambda: 10**9)
+    span = "start=0,stop=1,count=5000"
+    axes = f"--set=sweep.axes=[{{slot=0,{span}}},{{slot=1,{span}}}]"
+    error = invoke("sweep", axes, "--out", tmp_path / "out", status=2).stderr
+    assert "at least 3.2 GB" in error
+    assert "Use fewer values in sweep.axes" in error

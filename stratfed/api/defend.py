@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from stratfed.api.result import Result
 from stratfed.engines.defend import attacks_on_remedies
-from stratfed.engines.processes import scratch_folder
 from stratfed.engines.tasks import Cluster
 from stratfed.game.game import Game
 from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
+from stratfed.scenario.stages import shipped
 from stratfed.studies.defend.study import Study
 
 if TYPE_CHECKING:
@@ -92,13 +92,13 @@ def defend(
     Args:
         game: The homes, their tariffs, their cars and their model.
         workers: How many Ray workers to use.
-        address: The HOST:PORT of your own Ray cluster.
+        address: The HOST:PORT of your own Ray cluster, or "auto".
         resume_in: A folder for finished parts, so that the same call resumes if it is interrupted.
         progress: Is called with a few words now and then.
     """
     study = Study(game)
-    with scratch_folder() as scratch:
-        parent = Path(resume_in).resolve() if resume_in else scratch
-        attacks = attacks_on_remedies(study, parent, Cluster(address, workers), progress)
+    parent = Path(resume_in).resolve() if resume_in else None
+    attacks = attacks_on_remedies(study, parent, Cluster(address, workers), progress)
     progress("Judging the remedies")
-    return DefendResult(study, study.verdict(attacks))
+    with shipped(study.inputs.stage_files):  # the files may have changed since the study began
+        return DefendResult(study, study.verdict(attacks))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,13 +11,16 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from stratfed.api.result import Result
-from stratfed.engines.processes import scratch_folder
-from stratfed.engines.sweep import claimed, fill_table
+from stratfed.atomic import naming_a_full_disk
+from stratfed.engines.folders import RESUMES
+from stratfed.engines.sweep import fill_table, table_in_memory
+from stratfed.engines.sweep_folder import claimed
 from stratfed.engines.tasks import Cluster
 from stratfed.game.game import Game
 from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import load_scenario
+from stratfed.scenario.stages import shipped
 from stratfed.studies.sweep.table import Tabulator
 
 if TYPE_CHECKING:
@@ -100,7 +104,7 @@ def sweep(
         axes: A dict for each axis, with the keys of `[[sweep.axes]]`. Noise is in kW.
             Omitted: the scenario's.
         workers: How many Ray workers to use.
-        address: The HOST:PORT of your own Ray cluster.
+        address: The HOST:PORT of your own Ray cluster, or "auto".
         progress: Is called with a few words now and then.
 
     Example:
@@ -108,25 +112,34 @@ def sweep(
     """
     scenario = load_scenario(game.scenario, None if axes is None else {"sweep.axes": axes})
     tabulator = Tabulator(scenario, game.source)
-    with scratch_folder() as scratch:
-        table_path = fill_table(tabulator, scratch, Cluster(address, workers), progress)
-        return SweepResult(tabulator, _read(table_path))
+    return SweepResult(tabulator, table_in_memory(tabulator, Cluster(address, workers), progress))
+
+
+@dataclass(frozen=True)
+class StoredSweep:
+    """A finished sweep in its folder."""
+
+    result: dict[str, Any]
+    """Its result.json."""
+    change: str | None
+    """Why its rows would now differ, if an earlier release computed them."""
 
 
 def sweep_into(
     folder: Path, tabulator: Tabulator, cluster: Cluster, export: bool, progress: Progress
-) -> dict[str, Any]:
-    """Sweep into `folder`, carrying on from whatever it already holds. Returns its result.json."""
-    with claimed(folder, tabulator.fingerprint):
+) -> StoredSweep:
+    """Sweep into `folder`, carrying on from whatever it already holds."""
+    with naming_a_full_disk(folder, RESUMES), claimed(folder, tabulator) as change:
         table_path = fill_table(tabulator, folder, cluster, progress)
         progress("Writing the report")
         result = SweepResult(tabulator, _read(table_path))
-        if not (folder / "result.json").exists():
-            with ResultFolder(folder, result.command, resuming=True) as opened:
-                result.write(opened)
-        result.export(folder, however_large=export)
-    stored: dict[str, Any] = json.loads((folder / "result.json").read_text())
-    return stored | {"table": str(table_path)}  # the folder may have moved
+        with shipped(tabulator.stage_files):  # the files may have changed since the sweep began
+            if not (folder / "result.json").exists():
+                with ResultFolder(folder, result.command, resuming=True) as opened:
+                    result.write(opened)
+            result.export(folder, however_large=export)
+        stored = json.loads((folder / "result.json").read_text())
+    return StoredSweep(stored | {"table": str(table_path)}, change)  # the folder may have moved
 
 
 def _read(path: Path) -> pa.Table:

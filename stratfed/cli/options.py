@@ -12,7 +12,8 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a scenario key.")
 ]
 Address = Annotated[
-    str | None, Option(metavar="HOST:PORT", help="An existing Ray cluster. Omitted: this machine.")
+    str | None,
+    Option(metavar="HOST:PORT", help="Your Ray cluster, or auto. Omitted: this machine."),
 ]
 Workers = Annotated[
     int | None, Option(min=1, help="Ray workers. Omitted: one per core, or none for a small job.")

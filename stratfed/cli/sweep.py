@@ -4,6 +4,7 @@ from pathlib import Path
 
 from stratfed.api.sweep import sweep_into
 from stratfed.cli.terminal import Terminal
+from stratfed.engines.sweep_folder import default_folder
 from stratfed.engines.tasks import Cluster
 from stratfed.scenario import Scenario
 from stratfed.studies.sweep.table import Tabulator
@@ -15,11 +16,17 @@ def sweep(
     """Start or resume a sweep in `out`. By default, the folder is named after the inputs."""
     tabulator = Tabulator(scenario)
     terminal.left_out([home.meter for home in tabulator.game_of(0).homes])
-    folder = (out or Path("results", f"sweep-{tabulator.fingerprint[:10]}")).resolve()
+    folder = (out or default_folder(tabulator)).resolve()
     was_finished = (folder / "result.json").exists()
-    result = sweep_into(folder, tabulator, cluster, export, terminal.progress)
+    stored = sweep_into(folder, tabulator, cluster, export, terminal.progress)
+    result = stored.result
     if was_finished:
         terminal.say("This sweep was already finished.")
+    if stored.change:
+        terminal.say(
+            f"Its rows are from stratfed 0.1.0, and may differ from today's: {stored.change}. "
+            "Choose another --out to compute them again."
+        )
 
     from stratfed.report.sweep import sweep_lines
 

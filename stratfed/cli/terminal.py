@@ -44,6 +44,8 @@ class Terminal:
 
     def __enter__(self) -> "Terminal":
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(signal.SIGHUP, signal.default_int_handler)
         if self.console.is_terminal:
             self.status.start()
         return self

@@ -1,38 +1,45 @@
 """Letting homes adapt to every remedy, in parallel on Ray, so that an interruption loses little."""
 
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
-from stratfed.engines.sweep import claimed
-from stratfed.engines.tasks import Cluster, run_tasks
+from stratfed.atomic import naming_a_full_disk
+from stratfed.engines.folders import DEFEND_PARTS, RESUMES, held
+from stratfed.engines.tasks import Batch, Cluster, run_into_folder, run_into_memory
+from stratfed.progress import Progress
 from stratfed.studies.defend.attacks import ATTACKS, Attack, Task, adapt
 from stratfed.studies.defend.study import Study
 
 PROFILES_PER_REMEDY = {"paper": 400_000, "rolling": 200}
 """Roughly, in the time of profiles under the paper's centre."""
+OWNER_ONLY = 0o700
+"""The parts say what each home gains."""
 
 
 def attacks_on_remedies(
-    study: Study, parent: Path, cluster: Cluster, progress: Callable[[str], None]
+    study: Study, resume_in: Path | None, cluster: Cluster, progress: Progress
 ) -> list[list[Attack]]:
-    """Those on each remedy. Finished parts wait in a hidden folder in `parent` until all are in."""
-    fingerprint = study.fingerprint
-    folder = parent / f".defend-{fingerprint[:16]}"
+    """Those on each remedy. Finished parts wait in a hidden folder in `resume_in`, or in memory."""
     tasks = {}
     for number in reversed(range(len(study.games))):  # the slowest come last in the list
         scenario = study.games[number].scenario
-        tasks[folder / f"{number}-together.json"] = Task(scenario, together=True)
-        tasks[folder / f"{number}-alone.json"] = Task(scenario, together=False)
+        tasks[f"{number}-together.json"] = Task(scenario, together=True)
+        tasks[f"{number}-alone.json"] = Task(scenario, together=False)
     profiles = PROFILES_PER_REMEDY[study.scenario.defend.game] * len(study.games)
+    batch = Batch(adapt, study.inputs, tasks, profiles * study.base.rules.work)
 
-    with claimed(folder, fingerprint):
-        run_tasks(adapt, study.inputs, tasks, cluster, profiles * study.base.rules.work, progress)
-        attacks = []
-        for number in range(len(study.games)):
-            parts = (folder / f"{number}-{who}.json" for who in ("alone", "together"))
-            attacks.append(
-                [one for path in parts for one in ATTACKS.validate_json(path.read_bytes())]
-            )
-        shutil.rmtree(folder)
+    if resume_in is None:
+        parts = run_into_memory(batch, cluster, progress)
+    else:
+        folder = resume_in / f"{DEFEND_PARTS}{study.fingerprint[:16]}"
+        with naming_a_full_disk(resume_in, RESUMES), held(folder, OWNER_ONLY):
+            run_into_folder(batch, folder, cluster, progress)
+            parts = {name: (folder / name).read_bytes() for name in tasks}
+            shutil.rmtree(folder)
+
+    attacks = []
+    for number in range(len(study.games)):
+        alone = ATTACKS.validate_json(parts[f"{number}-alone.json"])
+        together = ATTACKS.validate_json(parts[f"{number}-together.json"])
+        attacks.append(alone + together)
     return attacks

@@ -1,31 +1,44 @@
-"""Running independent tasks, in this process or on Ray, and keeping each result in a file."""
+"""Running independent tasks, in this process or on Ray, and keeping their results."""
 
-import os
+import errno
 import pickle
-import socket
+import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from ipaddress import ip_address
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-from stratfed.atomic import store
+from stratfed.atomic import naming_a_full_disk, remove_drafts, store
+from stratfed.engines.cluster import address_of, host_facing, joining_environment
+from stratfed.engines.folders import RESUMES
 from stratfed.engines.processes import Process, private_environment, scratch_folder, wait_for
 from stratfed.game.batches import all_cores
-from stratfed.scenario import InputError, RunError
+from stratfed.progress import Progress
+from stratfed.scenario import RunError
 
 WORK_WORTH_RAY = 2 * 10**11
 """Multiply-adds: about what the cores do in the seconds that Ray needs to start."""
-CONNECT_S = 3
 JOIN_S = 15
 """For joining a running cluster. With a wrong token, Ray would take 21 s to give up."""
 START_S = 150
 """For starting our own, on a busy machine."""
+LEAST_FREE_BYTES = 2**20
+"""With less, a driver that stops is taken to have had no room to say why."""
+
+# What passes through the driver's folder.
+ORDER = "order"
+JOINED = "joined"
+NO_CORES = "no-cores"
+FAILURE = "failure"
+RESULT = "result-"
+"""A task's name follows it."""
 
 Function = Callable[[Any, Any, int | None], bytes]
 """From the shared data, a task and the threads it may use, to the task's result."""
+Keep = Callable[[str, bytes], None]
+"""Takes a task's name and its result."""
 
 
 @dataclass(frozen=True)
@@ -37,77 +50,127 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class Order:
-    """All that the Ray driver is told."""
+class Batch:
+    """Tasks that share a function and its data."""
 
     function: Function
     shared: Any
-    tasks: dict[Path, Any]
-    """By the file that each one's result goes to."""
+    tasks: dict[str, Any]
+    """By a name that a file may have."""
+    work: float
+    """All their multiply-adds."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that the Ray driver is told."""
+
+    batch: Batch
     cluster: Cluster
     own_host: str | None
     """This machine's address as the user's cluster sees it; None for a private Ray."""
 
 
-def run_tasks(
-    function: Function,
-    shared: Any,
-    tasks: dict[Path, Any],
-    cluster: Cluster,
-    work: float,
-    progress: Callable[[str], None],
+def run_into_folder(batch: Batch, folder: Path, cluster: Cluster, progress: Progress) -> None:
+    """Keep each result in a file with its task's name. Tasks that have one are not run again."""
+    remove_drafts(folder)
+    todo = {name: task for name, task in batch.tasks.items() if not (folder / name).exists()}
+
+    def keep(name: str, result: bytes) -> None:
+        store(folder / name, result)
+
+    _run(batch, todo, keep, cluster, progress)
+
+
+def run_into_memory(batch: Batch, cluster: Cluster, progress: Progress) -> dict[str, bytes]:
+    """Each task's result, by its name. However this process ends, none stays on disk."""
+    results: dict[str, bytes] = {}
+    _run(batch, batch.tasks, results.__setitem__, cluster, progress)
+    return results
+
+
+class _Tally:
+    """Passes results on to be kept, and says how far the batch has got."""
+
+    def __init__(self, total: int, left: int, keep: Keep, progress: Progress) -> None:
+        self.total = total
+        self.left = left
+        self.keep = keep
+        self.progress = progress
+
+    def add(self, name: str, result: bytes) -> None:
+        self.keep(name, result)
+        self.left -= 1
+
+    def report(self, note: str = "") -> None:
+        self.progress(f"Finished {self.total - self.left:,} of {self.total:,} parts{note}")
+
+
+def _run(
+    batch: Batch, todo: dict[str, Any], keep: Keep, cluster: Cluster, progress: Progress
 ) -> None:
-    """Fill each file of `tasks` that does not exist yet. `work` is all their multiply-adds."""
-    todo = {path: task for path, task in tasks.items() if not path.exists()}
-    waiting = list(todo)
-
-    def all_finished() -> bool:
-        while waiting and waiting[0].exists():
-            waiting.pop(0)
-        progress(f"Finished {len(tasks) - len(waiting):,} of {len(tasks):,} parts")
-        return not waiting
-
-    is_small = work * len(todo) / len(tasks) < WORK_WORTH_RAY or len(todo) == 1
+    tally = _Tally(len(batch.tasks), len(todo), keep, progress)
+    rest = replace(batch, tasks=todo, work=batch.work * len(todo) / len(batch.tasks))
+    is_small = rest.work < WORK_WORTH_RAY or len(todo) == 1
     if not todo or (is_small and cluster == Cluster()):
-        for path, task in todo.items():
-            store(path, function(shared, task, None))
-            all_finished()
+        for name, task in todo.items():
+            tally.add(name, batch.function(batch.shared, task, None))
+            tally.report()
     elif cluster.address:
-        own_host = _host_facing(cluster.address)
-        _run_on_ray(Order(function, shared, todo, cluster, own_host), all_finished)
+        address = address_of(cluster.address)
+        _run_on_ray(Order(rest, replace(cluster, address=address), host_facing(address)), tally)
     else:
         private = Cluster(None, min(cluster.workers or all_cores(), len(todo)))
-        _run_on_ray(Order(function, shared, todo, private, None), all_finished)
+        _run_on_ray(Order(rest, private, None), tally)
 
 
-def _run_on_ray(order: Order, all_finished: Callable[[], bool]) -> None:
-    """The driver is a child process: it has Ray's settings to itself, and can always be stopped."""
+def _run_on_ray(order: Order, tally: _Tally) -> None:
+    """The driver is a child process: it has Ray's settings to itself, and can always be stopped.
+
+    Its keeper removes the scratch folder even if we are killed, so the readings and the results
+    are in that folder only while the driver runs.
+    """
+    packed = pickle.dumps(order, protocol=5)  # refuses a stage that cannot travel
     with scratch_folder() as scratch:
-        # This refuses a stage that cannot travel, before Ray is started.
-        (scratch / "order").write_bytes(pickle.dumps(order, protocol=5))
-        environment = _environment(scratch, order.own_host)
+        if order.own_host:
+            environment = joining_environment(scratch, order.own_host)
+        else:
+            environment = private_environment(scratch)
         command = [sys.executable, "-P", "-m", "stratfed.engines.ray_driver"]
         with Process(command, environment, scratch / "ray.log", scratch=scratch) as driver:
-            _wait_until_joined(scratch / "joined", driver, order.cluster.address)
-            failure = scratch / "failure"
-            wait_for(lambda: all_finished() or failure.exists(), float("inf"), "Ray", driver)
-            if failure.exists():
-                raise pickle.loads(failure.read_bytes())
+            with _naming_a_full_scratch(scratch):
+                store(scratch / ORDER, packed)
+            del packed  # a second copy of the readings
+            _wait_until_joined(scratch, driver, order.cluster.address)
+            wait_for(lambda: _collect(scratch, driver, tally), float("inf"), "Ray", driver)
 
 
-def _environment(scratch: Path, own_host: str | None) -> dict[str, str]:
-    environment = private_environment(scratch)
-    if own_host:  # the user's cluster, so the user's token and certificates
-        del environment["RAY_AUTH_MODE"]
-        del environment["RAY_AUTH_TOKEN"]
-        theirs = ("RAY_AUTH_", "RAY_TLS_", "RAY_USE_TLS", "HOME")
-        environment |= {key: value for key, value in os.environ.items() if key.startswith(theirs)}
-        if not ip_address(own_host).is_loopback:
-            environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "1"  # lets Ray leave loopback
-    return environment
+def _collect(scratch: Path, driver: Process, tally: _Tally) -> bool:
+    """Take the results that have come in, or raise the driver's failure. True after the last."""
+    has_failed = (scratch / FAILURE).exists()  # first, so that every earlier result is kept
+    for path in scratch.glob(f"{RESULT}*"):
+        tally.add(path.name.removeprefix(RESULT), path.read_bytes())
+        path.unlink()
+    with _naming_a_full_scratch(scratch):
+        if has_failed:
+            raise pickle.loads((scratch / FAILURE).read_bytes())
+        if not driver.running and _is_full(scratch):
+            raise OSError(errno.ENOSPC, "no room")
+    is_waiting = (scratch / NO_CORES).exists()
+    tally.report(". Waiting for the cluster to get a CPU" if is_waiting else "")
+    return tally.left == 0
 
 
-def _wait_until_joined(mark: Path, driver: Process, address: str | None) -> None:
+def _naming_a_full_scratch(scratch: Path) -> AbstractContextManager[None]:
+    return naming_a_full_disk(scratch.parent, RESUMES)
+
+
+def _is_full(scratch: Path) -> bool:
+    return shutil.disk_usage(scratch.parent).free < LEAST_FREE_BYTES
+
+
+def _wait_until_joined(scratch: Path, driver: Process, address: str | None) -> None:
+    mark = scratch / JOINED
     if not address:
         wait_for(mark.exists, START_S, "Ray", driver)
         return
@@ -118,22 +181,3 @@ def _wait_until_joined(mark: Path, driver: Process, address: str | None) -> None
             f"Could not join the Ray cluster at {address}. Run this on one of its nodes, with its "
             f"RAY_AUTH_MODE and RAY_AUTH_TOKEN. {error}"
         ) from None
-
-
-def _host_facing(address: str) -> str:
-    """This machine's address as the cluster sees it. Ray alone would retry for minutes."""
-    try:
-        parts = urlsplit(f"//{address}")
-        if not parts.hostname or not parts.port:
-            raise ValueError
-    except ValueError:
-        raise InputError(
-            f"--address {address}: write HOST:PORT, as Ray's head prints it."
-        ) from None
-    try:
-        with socket.create_connection((parts.hostname, parts.port), CONNECT_S) as probe:
-            ours = probe.getsockname()[0]
-            theirs = probe.getpeername()[0]
-    except OSError as error:
-        raise RunError(f"No Ray cluster answers at {address}: {error}.") from None
-    return str(theirs if ip_address(theirs).is_loopback else ours)

@@ -1,6 +1,7 @@
 """One home's complete days."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from stratfed.arrays import Dates, Floats
@@ -30,7 +31,7 @@ class Meter:
     """Dates between its first and last that its files do not mention."""
 
 
-def data_digest(meters: list[Meter]) -> str:
+def data_digest(meters: Iterable[Meter]) -> str:
     """A SHA-256 of the days as they were read, so it is the same however the file was saved."""
     digest = hashlib.sha256()
     for meter in meters:

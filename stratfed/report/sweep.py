@@ -10,8 +10,8 @@ from stratfed.report.folder import ResultFolder
 from stratfed.report.page import Section, write_page
 from stratfed.report.sweep_figures import noise_figure, scenario_figure
 from stratfed.report.wording import counted
-from stratfed.studies.sweep.analysis import MAX_GAMES, SweptGame
-from stratfed.studies.sweep.grid import Grid
+from stratfed.studies.sweep.analysis import SweptGame
+from stratfed.studies.sweep.grid import MAX_GAMES, Grid
 
 # As many as keep the page short; result.json holds more.
 GAMES_SHOWN = 4
@@ -113,13 +113,20 @@ def _mixed_table(game: dict[str, Any]) -> list[list[str]]:
     return table
 
 
+def _span(low: float | str, high: float | str) -> str:
+    """The ends are text on an axis of per-home lists."""
+    if isinstance(low, str):
+        return f"{low} to {high}"
+    return f"{low:.4g} to {high:.4g}"
+
+
 def _regions_table(regions: list[dict[str, Any]]) -> list[list[str]]:
     if not regions:
         return []
     span_names = list(regions[0]["spans"])
     table = [["Equilibria", *span_names, "Regret, 95% over days", "On the edge"]]
     for region in regions[:REGIONS_SHOWN]:
-        spans = [f"{low:.4g} to {high:.4g}" for low, high in region["spans"].values()]
+        spans = [_span(low, high) for low, high in region["spans"].values()]
         intervals = region["regret_interval"] or []
         regrets = "; ".join(f"{low:.1e} to {high:.1e}" for low, high in intervals)
         on_edge = "yes" if region["on_edge"] else "no"

@@ -10,12 +10,10 @@ from scipy import ndimage
 
 from stratfed.arrays import Flags, Floats, Ints
 from stratfed.studies.sweep import finite
-from stratfed.studies.sweep.grid import homes_of
+from stratfed.studies.sweep.grid import MAX_GAMES, homes_of
 from stratfed.studies.sweep.summary import summarise
 from stratfed.studies.sweep.table import Tabulator
 
-MAX_GAMES = 50
-"""Our limit on the settings that are analysed, since each builds a game of its own."""
 TOUCHING_AXES = 2
 """Profiles touch if they are a step apart on at most this many axes, so diagonals count."""
 

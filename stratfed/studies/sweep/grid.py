@@ -7,6 +7,7 @@ a noise mean run inside a cell. Rows are numbered with the keys' axes slowest, o
 import json
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ from stratfed.scenario.python_stage import PythonStage
 MAX_PROFILES = 50_000_000
 """The table is analysed in memory, at 400 MB a column."""
 MAX_CELLS = 10_000
-"""Every cell's game is built and checked before the sweep starts."""
+"""Cells that differ in more than their seed are each checked before the sweep starts."""
+MAX_GAMES = 50
+"""Our limit on the settings that are analysed, since each builds a game of its own."""
 DECIMALS = 12
 """Evenly spaced values are rounded, so that the table holds 0.3 and not 0.30000000000000004."""
 VARIANCE = "noise.std_kw"
@@ -120,6 +123,27 @@ class Grid:
                 scenario = changed(scenario, {key: values})
         return scenario
 
+    def with_first_seed(self, cell: int) -> int:
+        """The cell that differs from this one only in having the first seed on the seeds' axis.
+
+        The two read the same files, and have the same homes.
+        """
+        first = cell
+        step = 1  # between neighbouring cells along an axis
+        for axis in reversed(self.axes[: self.keyed]):
+            if axis.spec.key == "seed":
+                place = cell // step % len(axis.column)
+                first -= place * step
+            step *= len(axis.column)
+        return first
+
+    def check_seeds(self) -> None:
+        """Refuse a value on the seeds' axis that is no seed."""
+        for axis in self.axes:
+            if axis.spec.key == "seed":
+                for seed in axis.values:
+                    changed(Scenario(), {"seed": seed})
+
     def noise_of(self, game: Game, rows: Ints) -> Floats:
         """The noise means of some rows of one cell: (rows, *game.noise_shape), in kW."""
         noise_kw = np.repeat(game.scenario_noise[None], len(rows), axis=0)
@@ -166,7 +190,14 @@ def _axis(spec: schema.Axis, taken_names: list[str]) -> Axis:
     else:
         values = spec.values
         column = _listed_column(values, spec.key)
+        if spec.key and spec.key.endswith(".path"):
+            values = [_absolute(value) for value in values]
     return Axis(spec, _column_name(spec, taken_names), values, column)
+
+
+def _absolute(path: Any) -> Any:
+    """A worker runs in another folder, where a relative path would name another file."""
+    return str(Path(path).expanduser().resolve()) if isinstance(path, str | Path) else path
 
 
 def _check_key(key: str, is_for_one_home: bool) -> None:

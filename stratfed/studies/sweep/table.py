@@ -1,6 +1,10 @@
 """A sweep's table: its rows in chunks, which any process can compute from the same inputs."""
 
 import hashlib
+import math
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,12 +18,18 @@ from stratfed.game.game import Game
 from stratfed.game.outcome import Outcome
 from stratfed.meters import Meter
 from stratfed.meters.meter import data_digest
-from stratfed.meters.source import MeterSource
+from stratfed.meters.source import MeterSource, meters_key
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.stages import shipped, stage_files
-from stratfed.studies.sweep.grid import Grid
+from stratfed.studies.sweep.footprint import Footprint
+from stratfed.studies.sweep.grid import MAX_GAMES, Grid
 
 FORMAT = 1
+RULES = 2
+"""The version of the rules that give a row's numbers. Rows of two versions never share a table.
+
+Raise it when a release changes them. The first was 0.1.0's, and `released.py` says what changed.
+"""
 MAX_VALUES = 500_000_000
 """The table is analysed in memory, at 8 bytes a value."""
 OTHER_COLUMNS = 4
@@ -46,60 +56,91 @@ class Chunk:
 
 
 class Tabulator:
-    """Reads the data and checks every cell, once. It holds all that a worker needs."""
+    """Reads every input once, and holds all that a worker needs. Cells are built when needed.
+
+    Attributes:
+        ids: Of the homes in any cell.
+        work: Roughly, the multiply-adds in the whole table.
+        stage_files: The contents of the user's plug-in files, by path.
+        fingerprint: Tells this sweep's inputs from any other's.
+    """
 
     def __init__(self, scenario: Scenario, source: MeterSource | None = None) -> None:
         self.scenario = scenario
         self.grid = Grid(scenario)
         self.source = source or MeterSource()
         self.ids: list[str] = []
-        """Of the homes in any cell."""
-        self.chunks: list[Chunk] = []
         self.work = 0
-        self._meters: dict[int, list[Meter]] = {}
-        self._fitted: dict[int, Floats] = {}
-        self._stage_files: dict[str, bytes] = {}
+        self.stage_files: dict[str, bytes] = {}
+        self._chunk_rows: dict[int, int] = {}
+        self._chunk_count = 0
+        self._latest_fit: dict[int, Floats] = {}
 
-        digest = hashlib.sha256(scenario.model_dump_json(exclude_defaults=True).encode())
-        for cell in range(self.grid.cells):
-            game = self.game_of(cell)
-            self._add_cell(cell, game)
-            for home in game.homes:
-                digest.update(home.price.tobytes())
-                if home.driver:
-                    for array in home.driver.plug_in, home.driver.plug_out, home.driver.kwh:
-                        digest.update(array.tobytes())
-        digest.update(data_digest(self.all_meters).encode() + b"".join(self._stage_files.values()))
+        self.grid.check_seeds()
+        # One cell stands for all that differ from it only in their seed.
+        like_cells = Counter(map(self.grid.with_first_seed, range(self.grid.cells)))
+        for cell, count in like_cells.items():
+            self._check_cell(cell, count)
+
+        digest = hashlib.sha256(f"rules {RULES}".encode())
+        digest.update(scenario.model_dump_json(exclude_defaults=True).encode())
+        digest.update(self.source.digest().encode())
+        digest.update(b"".join(self.stage_files.values()))
+        # No file holds synthetic homes. The first cell's stand for the way that all are made.
+        digest.update(data_digest(self.source.meters_for(self.grid.scenario_of(0))).encode())
         self.fingerprint = digest.hexdigest()
-        """Tells this sweep's inputs from any other's."""
 
     @property
-    def all_meters(self) -> list[Meter]:
-        """The meters of every cell. Those that cells share come once."""
-        return [meter for meters in self._meters.values() for meter in meters]
+    def all_meters(self) -> Iterator[Meter]:
+        """The meters of every cell, one cell's at a time. Those that cells share come once."""
+        seen = set()
+        for cell in range(self.grid.cells):
+            scenario = self.grid.scenario_of(cell)
+            if meters_key(scenario) not in seen:
+                seen.add(meters_key(scenario))
+                yield from self.source.meters_for(scenario)
 
     def game_of(self, cell: int, threads: int | None = None) -> Game:
         """The game that a cell's rows play."""
         ids = [meter.id for meter in self.source.meters_for(self.grid.scenario_of(cell))]
         game = Game(self.grid.scenario_of(cell, ids), self.source, threads)
-        for home, representatives in zip(game.homes, self._fitted.get(cell, []), strict=False):
+        for home, representatives in zip(game.homes, self._latest_fit.get(cell, []), strict=False):
             home.representatives = representatives
         return game
 
+    def chunks(self, stored: Sequence[range] = ()) -> Iterator[Chunk]:
+        """The table's chunks, in order. Rows that are `stored` stay as they were cut."""
+        grid = self.grid
+        stored_stops = {rows.start: rows.stop for rows in stored}
+        stored_starts = [*sorted(stored_stops), grid.profiles]
+        start = 0
+        while start < grid.profiles:
+            cell = start // grid.per_cell
+            if start in stored_stops:
+                stop = stored_stops[start]
+            else:
+                full_stop = start + self._chunk_rows[grid.with_first_seed(cell)]
+                cell_stop = (cell + 1) * grid.per_cell
+                next_stored = stored_starts[bisect_right(stored_starts, start)]
+                stop = min(full_stop, cell_stop, next_stored)
+            yield Chunk(cell, start, stop)
+            start = stop
+
     def table(self) -> pa.Table:
         """The whole table, computed in this process."""
-        return pa.concat_tables(self.rows(chunk) for chunk in self.chunks)
+        return pa.concat_tables(self.rows(chunk) for chunk in self.chunks())
 
     def parquet(self, chunk: Chunk, threads: int | None) -> bytes:
         """A task for Ray: a chunk's rows as a Parquet file."""
         sink = pa.BufferOutputStream()
-        with shipped(self._stage_files):
+        with shipped(self.stage_files):
             parquet.write_table(self.rows(chunk, threads), sink, use_dictionary=False)
         return bytes(sink.getvalue())
 
     def rows(self, chunk: Chunk, threads: int | None = None) -> pa.Table:
         """A chunk's rows."""
         game = self.game_of(chunk.cell, threads)
+        self._reuse_fit(chunk, game)
         rows = np.arange(chunk.start, chunk.stop)
         parts = np.array_split(rows, 1 + len(rows) * game.scenario_noise.nbytes // NOISE_BYTES)
         outcome = Outcome.joined([game.play(self.grid.noise_of(game, part)) for part in parts])
@@ -112,32 +153,48 @@ class Tabulator:
         metadata = {"stratfed.format": str(FORMAT), "stratfed.fingerprint": self.fingerprint}
         return pa.table(columns, metadata=metadata)
 
-    def _add_cell(self, cell: int, game: Game) -> None:
-        grid = self.grid
-        first = cell * grid.per_cell
-        grid.noise_of(game, np.array([first]))  # refuses an axis that does not fit this game
-        meters = self.source.meters_for(game.scenario)
-        self._meters[id(meters)] = meters
-        self._stage_files |= stage_files(game.scenario)
-        self.ids = list(dict.fromkeys(self.ids + game.ids))
-        if grid.profiles * (len(self.ids) + len(grid.axes) + OTHER_COLUMNS) > MAX_VALUES:
-            raise InputError(
-                f"sweep.axes make {grid.profiles:,} profiles of {len(self.ids):,} homes; a table "
-                f"may hold {MAX_VALUES:,} values. Use fewer of either."
-            )
+    def _reuse_fit(self, chunk: Chunk, game: Game) -> None:
+        """Keep the homes' models for the cell's next chunk, which would fit them again."""
+        is_whole_cell = chunk.stop - chunk.start == self.grid.per_cell
+        if not is_whole_cell and not game.scenario.cars:
+            self._latest_fit = {chunk.cell: game.representatives}
 
-        size = int(np.clip(WORK_PER_CHUNK // game.rules.work, 1, MAX_CHUNK_ROWS))
-        starts = range(first, first + grid.per_cell, size)
-        self.chunks += [Chunk(cell, start, min(start + size, starts.stop)) for start in starts]
-        if (
-            len(starts) > 1 and not game.scenario.cars
-        ):  # or each chunk would fit the homes' models again
-            self._fitted[cell] = game.representatives
+    def _check_cell(self, cell: int, count: int) -> None:
+        """Build a cell, which reads its files, and size up the `count` cells that it stands for."""
+        grid = self.grid
+        game = self.game_of(cell)
+        grid.noise_of(game, np.array([cell * grid.per_cell]))  # refuses an axis that does not fit
+        self.stage_files |= stage_files(game.scenario)
+        self.ids = list(dict.fromkeys(self.ids + game.ids))
+
+        chunk_rows = int(np.clip(WORK_PER_CHUNK // game.rules.work, 1, MAX_CHUNK_ROWS))
+        self._chunk_rows[cell] = chunk_rows
+        self._chunk_count += count * math.ceil(grid.per_cell / chunk_rows)
+        self._check_size(game)
+
         profiles = grid.per_cell
         if grid.solves:
             per_search = PROFILES_PER_FAMILY_SEARCH if game.scenario.cars else PROFILES_PER_SEARCH
             profiles += len(game.ids) * per_search
-        self.work += profiles * game.rules.work + len(game.ids) * WORK_PER_FIT
+        self.work += count * (profiles * game.rules.work + len(game.ids) * WORK_PER_FIT)
+
+    def _check_size(self, game: Game) -> None:
+        grid = self.grid
+        values = grid.profiles * (len(self.ids) + len(grid.axes) + OTHER_COLUMNS)
+        if values > MAX_VALUES:
+            raise InputError(
+                f"sweep.axes make {grid.profiles:,} profiles of {len(self.ids):,} homes; a table "
+                f"may hold {MAX_VALUES:,} values. Use fewer of either."
+            )
+        settings = math.prod(len(axis.column) for axis in grid.axes if not axis.is_noise)
+        analysed_games = 0 if grid.solves else min(settings, MAX_GAMES)
+        game_bytes = sum(home.meter.load_kw.nbytes for home in game.homes)
+        Footprint(
+            values=values,
+            chunks=self._chunk_count,
+            input_bytes=self.source.loaded_bytes,
+            analysed_bytes=analysed_games * game_bytes,
+        ).check()
 
     def _columns(self, game: Game, outcome: Outcome) -> dict[str, Any]:
         costs = dict(zip(game.ids, outcome.cost.T, strict=True))
