@@ -12,7 +12,6 @@ from typing import Any
 
 from stratfed.atomic import naming_a_full_disk, remove_drafts, store
 from stratfed.engines.cluster import address_of, host_facing, joining_environment
-from stratfed.engines.folders import RESUMES
 from stratfed.engines.processes import Process, private_environment, scratch_folder, wait_for
 from stratfed.game.batches import all_cores
 from stratfed.progress import Progress
@@ -162,7 +161,7 @@ def _collect(scratch: Path, driver: Process, tally: _Tally) -> bool:
 
 
 def _naming_a_full_scratch(scratch: Path) -> AbstractContextManager[None]:
-    return naming_a_full_disk(scratch.parent, RESUMES)
+    return naming_a_full_disk(scratch.parent, "try again. A command resumes where it stopped")
 
 
 def _is_full(scratch: Path) -> bool:
