@@ -85,8 +85,8 @@ def admit(
     """Put a home on the roster, or replace its key."""
     with Terminal() as terminal:
         from stratfed.engines.deploy.folders import admit
-        from stratfed.engines.deploy.keys import read_public_key
         from stratfed.engines.deploy.manifest import Entry
+        from stratfed.engines.keys import read_public_key
 
         admit(folder, Entry(id=home, max_days=max_days, public_key=read_public_key(key)))
     terminal.finish([f"Home {home} can join from the centre's next start."], {})

@@ -1,33 +1,32 @@
-"""Submitting a run to a SuperLink of ours, through Flower's own command line."""
+"""Submitting a run to a SuperLink of ours, through Flower's Control API."""
 
-import json
-import re
-import sys
+import hashlib
+import ssl
 import time
-import uuid
 from collections.abc import Callable
+from contextlib import closing, suppress
+from http import HTTPStatus
+from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any
 
 import tomli_w
+from flwr.cli.build import build_fab_from_files
+from flwr.common.constant import Status
+from flwr.common.serde import user_config_to_proto
+from flwr.proto import control_pb2 as api
+from flwr.proto.fab_pb2 import Fab
+from flwr.supercore.primitives.asymmetric import public_key_to_bytes
+from flwr.supercore.protobuf.constants import PROTOBUF_MEDIA_TYPE
 
-from stratfed.engines.processes import Process, private_environment, wait_for
+from stratfed.engines.endpoint import LOOPBACK
+from stratfed.engines.keys import parse_public_key
+from stratfed.engines.processes import START_S, Process, wait_for
 from stratfed.protocol.job import Federated, Job
 from stratfed.scenario import RunError
 
-START_S = 120
-"""How long a program may take to start or answer. It takes seconds, unless the machine is busy."""
-
-STATUS_EVERY_S = 15
-"""How often to ask whether a run has crashed. Seldom, since each question starts a process."""
-
-# A script that runs every `flwr` command listed in a JSON file.
-EACH_COMMAND = """
-import json, sys
-from flwr.cli.app import app
-for command in json.load(open(sys.argv[1])):
-    app([*command, "--format", "json"], standalone_mode=False)
-"""
+STATUS_EVERY_S = 2
+"""How often to ask whether a run has crashed."""
 
 # The bundle only names the apps. Every node runs its own installed code, and no file travels.
 APP = {
@@ -44,68 +43,48 @@ APP = {
 }
 
 
-class Control:
-    """The `flwr` command, set up in `scratch` to talk to the SuperLink on a local `port`.
+class NoAnswerError(RunError):
+    """The SuperLink could not be reached."""
 
-    It uses TLS if it is given the certificate of the authority to trust.
+
+class Control:
+    """A client of the SuperLink on a local `port`.
+
+    It shows `secret` only to a server for which the authority of `ca_certificate` vouches.
     """
 
-    def __init__(self, scratch: Path, port: int, ca_certificate: Path | None = None) -> None:
-        self.scratch = scratch
-        self.environment = private_environment(scratch)
+    def __init__(self, port: int, ca_certificate: Path, secret: str) -> None:
+        self.port = port
+        self.trust = ssl.create_default_context(cafile=ca_certificate)
+        self.secret = secret
 
-        connection: dict[str, Any] = {"address": f"127.0.0.1:{port}"}
-        if ca_certificate:
-            connection["root-certificates"] = str(ca_certificate)
-        else:
-            connection["insecure"] = True
-        config = {"superlink": {"default": "centre", "centre": connection}}
-        _write_toml(Path(self.environment["FLWR_HOME"], "config.toml"), config)
-        _write_toml(scratch / "app" / "pyproject.toml", APP)
+    def register(self, public_key: str) -> int:
+        """Let the holder of this OpenSSH key join, and return its node id."""
+        key = parse_public_key(public_key.encode())
+        assert key  # the roster's keys are checked when it is read
+        request = api.RegisterNodeRequest(public_key=public_key_to_bytes(key))
+        answer = api.RegisterNodeResponse.FromString(self._post("register-node", request))
+        return answer.node_id
 
-    def flwr(self, *commands: list[str]) -> list[dict[str, Any]]:
-        """Run `flwr` commands and return each one's JSON answer.
-
-        They share a process, which takes a second to start.
-        """
-        log = self.scratch / f"flwr-{uuid.uuid4().hex}.log"
-        commands_file = log.with_suffix(".json")
-        commands_file.write_text(json.dumps(commands))
-        script = [sys.executable, "-P", "-c", EACH_COMMAND, str(commands_file)]
-        with Process(script, self.environment, log) as process:
-            wait_for(lambda: not process.running, START_S, "the SuperLink's answer")
-
-        # A refused command exits with status 0, so only its answer shows the failure.
-        answers = _json_objects_in(log.read_text(errors="replace"))
-        subcommand = commands[0][0]
-        for answer in answers:
-            if not answer.get("success"):
-                raise RunError(f"flwr {subcommand} failed: {answer.get('error-message')}")
-        if len(answers) < len(commands):
-            raise RunError(f"flwr {subcommand} failed: {process.last_words()}")
-        return answers
-
-    def register(self, public_keys: list[str]) -> list[int]:
-        """Let the holders of these keys join, and return the node id of each."""
-        commands = []
-        for number, key in enumerate(public_keys):
-            key_file = self.scratch / f"{number}.pub"
-            key_file.write_text(key)
-            commands.append(["supernode", "register", key_file.name])
-        return [int(answer["node-id"]) for answer in self.flwr(*commands)]
-
-    def submit(self, job: Job, out: Path, *options: str, shards: Path | None = None) -> str:
+    def submit(self, job: Job, out: Path, shards: Path | None = None) -> str:
         """Start a run whose centre writes to `out`, and return its id.
 
-        `options` go to `flwr run`. `shards` is the folder of the homes' data, in simulation.
+        In simulation, `shards` is the folder of the homes' data.
         """
         out.mkdir(parents=True)
         job_file = out / "job.json"
         job_file.write_text(job.model_dump_json(), encoding="utf-8")
-        config = {"job": str(job_file), "out": str(out), "shards": str(shards or "")}
-        _write_toml(self.scratch / "run.toml", config)
-        answer = self.flwr(["run", "app", "--run-config", "run.toml", *options])[0]
-        return str(answer["run-id"])
+        bundle, _metadata = build_fab_from_files({"pyproject.toml": tomli_w.dumps(APP).encode()})
+        request = api.StartRunRequest(
+            fab=Fab(hash_str=hashlib.sha256(bundle).hexdigest(), content=bundle),
+            override_config=user_config_to_proto(
+                {"job": str(job_file), "out": str(out), "shards": str(shards or "")}
+            ),
+        )
+        if shards:
+            request.override_federation_config.num_supernodes = len(job.roster or [])
+        answer = api.StartRunResponse.FromString(self._post("start-run", request))
+        return str(answer.run_id)
 
     def result(
         self,
@@ -133,29 +112,37 @@ class Control:
                 check()
             # A centre that crashes writes nothing, so now and then the SuperLink is asked too.
             if not result_file.exists() and time.monotonic() > next_status_s:
-                self._check_not_crashed(run_id, result_file)
+                with suppress(NoAnswerError):  # if it has stopped, `needed` or `check` says why
+                    self._check_not_crashed(run_id, result_file)
                 next_status_s = time.monotonic() + STATUS_EVERY_S
             return Federated.load(out)
 
         return wait_for(result_if_finished, START_S + seconds, "the run's result", *needed)
 
     def _check_not_crashed(self, run_id: str, result_file: Path) -> None:
-        answer = self.flwr(["list", "--run-id", run_id])[0]
-        run = answer["runs"][0]
+        request = api.ListRunsRequest(run_id=int(run_id))
+        answer = api.ListRunsResponse.FromString(self._post("list-runs", request))
+        status = answer.run_dict[int(run_id)].status
         # The file is looked for last: the run may have ended well while we were asking.
-        if run["status"].startswith("finished") and not result_file.exists():
-            raise RunError(f"The run ended without a result: {run.get('status-details')}")
+        if status.status == Status.FINISHED and not result_file.exists():
+            raise RunError(f"The run ended without a result: {status.details}")
 
-
-def _json_objects_in(log_text: str) -> list[dict[str, Any]]:
-    """The JSON objects that begin a line. Other output may lie between them."""
-    objects = []
-    for brace in re.finditer("^{", log_text, re.MULTILINE):
-        parsed, _end = json.JSONDecoder().raw_decode(log_text, brace.start())
-        objects.append(parsed)
-    return objects
-
-
-def _write_toml(path: Path, tables: dict[str, Any]) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(tomli_w.dumps(tables), encoding="utf-8")
+    def _post(self, route: str, request: Any) -> bytes:
+        """Send a protobuf request. Flower's own client would send it to the user's web proxy."""
+        headers = {"Authorization": f"Bearer {self.secret}", "Content-Type": PROTOBUF_MEDIA_TYPE}
+        connection = HTTPSConnection(LOOPBACK, self.port, timeout=START_S, context=self.trust)
+        try:
+            with closing(connection):
+                connection.request(
+                    "POST", f"/v1/control/{route}", request.SerializeToString(), headers
+                )
+                response = connection.getresponse()
+                body = response.read()
+        except (OSError, HTTPException) as error:
+            raise NoAnswerError(
+                f"Our SuperLink does not answer on port {self.port}: {error}."
+            ) from None
+        if response.status != HTTPStatus.OK:
+            reason = body.decode(errors="replace") or response.reason
+            raise RunError(f"The SuperLink refused {route}: {reason}")
+        return body

@@ -20,6 +20,9 @@ Found = TypeVar("Found")
 POLL_S = 0.05
 """Short enough that a wait seems to end at once."""
 
+START_S = 120
+"""How long a program may take to start or answer. It takes seconds, unless the machine is busy."""
+
 SECRET_BYTES = 32
 """256 bits, the size that the `secrets` module takes to be beyond guessing."""
 
@@ -76,11 +79,17 @@ def private_environment(folder: Path) -> dict[str, str]:
     }
 
 
+def module_command(module: str, arguments: list[str], python: str = sys.executable) -> list[str]:
+    """The command that runs one of our modules, and imports nothing from its working folder."""
+    return [python, "-P", "-m", module, *arguments]
+
+
 class Process:
     """A program that runs, in the folder of its log, until the `with` block ends.
 
     A keeper (see `keeper.py`) then gives it `grace_s` to end by itself, kills what is left, and
-    removes `scratch`. It does so even if this process was killed.
+    removes `scratch`. It does so even if this process was killed. Errors call it by `name`, or
+    else by its command.
     """
 
     def __init__(
@@ -90,10 +99,11 @@ class Process:
         log: Path,
         grace_s: float = 0,
         scratch: Path | None = None,
+        name: str = "",
     ) -> None:
-        self.name = Path(command[0]).name
+        self.name = name or Path(command[0]).name
         self.log = log
-        keeper = [sys.executable, "-P", "-m", "stratfed.engines.keeper"]
+        keeper = module_command("stratfed.engines.keeper", [])
         keeper_command = [*keeper, grace_s, scratch or "", *command]
         log.parent.mkdir(exist_ok=True)
         with log.open("wb") as output:

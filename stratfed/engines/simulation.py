@@ -3,11 +3,11 @@
 import os
 import shlex
 import sys
-import sysconfig
 from pathlib import Path
 
-from stratfed.engines.control import START_S, Control
-from stratfed.engines.processes import Process, free_port, is_listening, scratch_folder, wait_for
+from stratfed.engines.endpoint import Endpoint
+from stratfed.engines.processes import free_port, scratch_folder
+from stratfed.engines.superlink import superlink_running
 from stratfed.home.home import Home
 from stratfed.protocol.job import Federated, Member, job_of
 from stratfed.protocol.shard import shard_bytes
@@ -23,38 +23,22 @@ def simulate(scenario: Scenario, homes: list[Home]) -> Federated:
         meters = [home.meter for home in homes]
         job = job_of(scenario.replaced(stages), roster, len(roster), meters)
 
-        port = free_port()
-        control = Control(scratch, port)
-        _spare_ray_odd_paths(scratch, control.environment)
-        command = ["flower-superlink", "--simulation", "--insecure", "--port", str(port)]
-        with Process(command, control.environment, scratch / "link.log", scratch=scratch) as link:
+        endpoint = Endpoint.create(scratch, free_port())
+        python = _python_for_ray(scratch)
+        running = superlink_running(endpoint, scratch, scratch, is_simulation=True, python=python)
+        with running as link:
             shards = scratch / "shards"
             shards.mkdir()
             for place, home in enumerate(homes):
                 (shards / f"{place}.npz").write_bytes(shard_bytes(home, stages=stages))
-            wait_for(lambda: is_listening(port), START_S, "the SuperLink", link)
-
-            workers = min(len(homes), os.cpu_count() or 1)
-            size = f"num-supernodes={len(homes)} init-args-num-cpus={workers}"
-            options = "--federation-config", f"{size} client-resources-num-cpus=1"
             out = scratch / "out"
-            run_id = control.submit(job, out, *options, shards=shards)
-            return control.result(run_id, out, job.patience_s, link)
+            run_id = link.control.submit(job, out, shards)
+            return link.control.result(run_id, out, job.patience_s, *link.processes)
 
 
-def _spare_ray_odd_paths(scratch: Path, environment: dict[str, str]) -> None:
-    """Ray hands Python's path to a shell unquoted, so Flower's engine gets one without spaces.
-
-    A link in `scratch` stands for this Python's folder, and a script of the engine's name, first on
-    the PATH, starts the engine through that link.
-    """
+def _python_for_ray(scratch: Path) -> str:
+    """This Python, by a path without spaces, since Ray hands that path to a shell unquoted."""
     if shlex.quote(sys.executable) == sys.executable:
-        return
+        return sys.executable
     (scratch / "python").symlink_to(sys.prefix)
-    python = scratch / "python" / os.path.relpath(sys.executable, sys.prefix)
-    engine = Path(sysconfig.get_path("scripts"), "flwr-simulation")
-    script = scratch / "bin" / engine.name
-    script.parent.mkdir()
-    script.write_text(f'#!/bin/sh\nexec {shlex.join([str(python), str(engine)])} "$@"\n')
-    script.chmod(0o700)
-    environment["PATH"] = f"{script.parent}{os.pathsep}{environment['PATH']}"
+    return str(scratch / "python" / os.path.relpath(sys.executable, sys.prefix))

@@ -1,8 +1,6 @@
 """The centre's processes. Its SuperLink listens on loopback only, and keeps no state of its own."""
 
 import fcntl
-import json
-import secrets
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -13,17 +11,20 @@ from typing import TextIO
 
 from pydantic import BaseModel
 
-from stratfed.engines.control import START_S, Control
+from stratfed.engines.control import Control
 from stratfed.engines.deploy.manifest import Manifest, split_address
 from stratfed.engines.deploy.proxy import Proxy
+from stratfed.engines.endpoint import Endpoint
+from stratfed.engines.keys import open_privately
 from stratfed.engines.processes import (
-    SECRET_BYTES,
+    START_S,
     Process,
     free_port,
     is_listening,
     scratch_folder,
     wait_for,
 )
+from stratfed.engines.superlink import superlink_running
 from stratfed.protocol.job import Member
 from stratfed.scenario import InputError, RunError
 
@@ -48,7 +49,13 @@ class RunningCentre(BaseModel):
     """New at every start, so that a restart can be noticed."""
     port: int
     """The SuperLink's own, on loopback."""
+    secret: str
+    """What the SuperLink asks of its callers. It is why only the owner may read the file."""
     roster: list[Member]
+
+    def control(self, folder: Path) -> Control:
+        """A client of this centre, which serves `folder`."""
+        return Control(self.port, folder / "ca.crt", self.secret)
 
 
 @contextmanager
@@ -60,22 +67,12 @@ def link_running(folder: Path, scratch: Path, logs: Path, port: int) -> Iterator
     entries = Manifest.read(folder, "centre").roster
     if not entries:
         raise InputError(f"{folder} has an empty roster. Add homes with `stratfed deploy admit`.")
-    control = Control(scratch, port, folder / "ca.crt")
-    # Without a shared secret, any local process could pose as the SuperExec.
-    secret_file = scratch / "secret"
-    secret_file.write_bytes(secrets.token_bytes(SECRET_BYTES))
-    link_command = _superlink_command(folder, port, secret_file)
-    exec_command = _superexec_command(folder, port, secret_file)
-
-    with Process(link_command, control.environment, logs / "link.log", scratch=scratch) as link:
-        wait_for(lambda: is_listening(port), START_S, "the SuperLink", link)
-        with Process(exec_command, control.environment, logs / "exec.log") as executor:
-            nodes = control.register([entry.public_key for entry in entries])
-            roster = [
-                Member(id=entry.id, max_days=entry.max_days, node=node)
-                for entry, node in zip(entries, nodes, strict=True)
-            ]
-            yield Link(control, roster, [link, executor])
+    with superlink_running(Endpoint.create(scratch, port, folder), scratch, logs) as link:
+        roster = []
+        for entry in entries:
+            node = link.control.register(entry.public_key)
+            roster.append(Member(id=entry.id, max_days=entry.max_days, node=node))
+        yield Link(link.control, roster, link.processes)
 
 
 def serve_centre(folder: Path, say: Callable[[str], None]) -> None:
@@ -84,14 +81,7 @@ def serve_centre(folder: Path, say: Callable[[str], None]) -> None:
     host, public_port = split_address(address)
     logs = folder / "logs"
     with ExitStack() as stack:
-        # Opened to append, so that a running centre's file is left as it is.
-        state_file = stack.enter_context((folder / "running.json").open("a"))
-        try:
-            fcntl.flock(state_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RunError(f"The centre of {folder} is already running.") from None
-        state_file.truncate(0)
-
+        stack.enter_context(_only_centre_of(folder))
         proxy = Proxy(host, public_port)
         link_port = free_port()
         scratch = stack.enter_context(scratch_folder())
@@ -99,9 +89,13 @@ def serve_centre(folder: Path, say: Callable[[str], None]) -> None:
         nginx = stack.enter_context(proxy.start(folder, scratch, link_port, logs / "nginx.log"))
         wait_for(lambda: is_listening(proxy.port, proxy.interface), START_S, "nginx", nginx)
 
-        state = RunningCentre(instance=uuid.uuid4().hex, port=link_port, roster=link.roster)
-        json.dump(state.model_dump(), state_file)
-        state_file.flush()
+        state = RunningCentre(
+            instance=uuid.uuid4().hex,
+            port=link_port,
+            secret=link.control.secret,
+            roster=link.roster,
+        )
+        stack.enter_context(_published(state, folder))
         say(f"The centre is ready for {len(link.roster)} homes at {address}.")
 
         while True:
@@ -113,7 +107,7 @@ def serve_centre(folder: Path, say: Callable[[str], None]) -> None:
 def running_centre(folder: Path) -> RunningCentre | None:
     """The centre that serves `folder`, or None unless it is alive and ready."""
     try:
-        with (folder / "running.json").open() as state_file:
+        with (folder / "running.json").open(encoding="utf-8") as state_file:
             if not _is_locked(state_file):  # a centre holds the lock for as long as it lives
                 return None
             return RunningCentre.model_validate_json(state_file.read())
@@ -131,30 +125,24 @@ def _is_locked(file: TextIO) -> bool:
     return False
 
 
-def _superlink_command(folder: Path, port: int, secret_file: Path) -> list[str | Path]:
-    return [
-        "flower-superlink",
-        "--host=127.0.0.1",
-        f"--port={port}",
-        "--ssl-ca-certfile",
-        folder / "ca.crt",
-        "--ssl-certfile",
-        folder / "server.crt",
-        "--ssl-keyfile",
-        folder / "server.key",
-        "--enable-supernode-auth",
-        "--isolation=process",
-        "--superexec-auth-secret-file",
-        secret_file,
-    ]
+@contextmanager
+def _only_centre_of(folder: Path) -> Iterator[None]:
+    """Refuse to be a second centre. The lock is not running.json's, which readers take too."""
+    with open(folder / "centre.lock", "a", opener=open_privately) as lock_file:
+        try:
+            fcntl.flock(lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RunError(f"The centre of {folder} is already running.") from None
+        yield
 
 
-def _superexec_command(folder: Path, port: int, secret_file: Path) -> list[str | Path]:
-    return [
-        "flower-superexec",
-        f"--runtime-api-address=127.0.0.1:{port}",
-        "--root-certificates",
-        folder / "ca.crt",
-        "--superexec-auth-secret-file",
-        secret_file,
-    ]
+@contextmanager
+def _published(state: RunningCentre, folder: Path) -> Iterator[None]:
+    """Write running.json, and hold its lock as a sign of life."""
+    path = folder / "running.json"
+    path.unlink(missing_ok=True)  # others may be able to read an old one
+    with open(path, "x", encoding="utf-8", opener=open_privately) as state_file:
+        fcntl.flock(state_file, fcntl.LOCK_EX)  # waits for any reader, which takes a moment
+        state_file.write(state.model_dump_json())
+        state_file.flush()
+        yield

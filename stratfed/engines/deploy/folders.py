@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from stratfed.engines.deploy.contents import write_scenario, write_sessions
-from stratfed.engines.deploy.keys import write_certificates, write_home_key
 from stratfed.engines.deploy.manifest import Entry, Manifest, split_address
+from stratfed.engines.keys import write_certificates, write_home_key
 from stratfed.home.home import Home
 from stratfed.meters.writing import write_readings
 from stratfed.protocol.home_folder import home_in

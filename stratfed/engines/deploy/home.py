@@ -1,10 +1,8 @@
 """A home's processes: a SuperNode, and the SuperExec that runs only the pinned app."""
 
 import os
-import secrets
 import socket
 import ssl
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,10 +14,11 @@ import tomli_w
 
 from stratfed.engines.deploy.folders import read_home
 from stratfed.engines.deploy.manifest import Manifest, split_address
+from stratfed.engines.endpoint import Endpoint
 from stratfed.engines.processes import (
-    SECRET_BYTES,
     Process,
     free_port,
+    module_command,
     private_environment,
     scratch_folder,
 )
@@ -72,37 +71,29 @@ def home_running(
 ) -> Iterator[HomeProcesses]:
     """Run the home in `folder` on the data in `shard`. Its SuperNode gets `grace_s` to stop."""
     environment = private_environment(scratch)
-    port = free_port()
+    endpoint = Endpoint.create(scratch, free_port())
     shard_file = scratch / "shard"
     shard_file.write_bytes(shard.content)
     os.utime(shard_file, (shard.read_at, shard.read_at))  # the ClientApp reads newer files itself
-    # Without a shared secret, any local process could pose as the SuperExec.
-    secret_file = scratch / "secret"
-    secret_file.write_bytes(secrets.token_bytes(SECRET_BYTES))
     node_config = scratch / "node.toml"
     node_config.write_text(tomli_w.dumps({"shard": str(shard_file), "folder": str(folder)}))
 
     node_command: list[str | Path] = [
         "flower-supernode",
-        "--host=127.0.0.1",
-        f"--port={port}",
+        *endpoint.server_options(),
         "--superlink",
         Manifest.read(folder, "home").address,
         "--root-certificates",
         folder / "ca.crt",
         "--auth-supernode-private-key",
         folder / "home.key",
-        "--isolation=process",
-        "--superexec-auth-secret-file",
-        secret_file,
         "--node-config",
         node_config,
         f"--max-wait-time={PATIENCE_S}",
     ]
-    pinned = [sys.executable, "-P", "-m", "stratfed.engines.deploy.pinned"]
-    exec_command = [*pinned, f"127.0.0.1:{port}", str(secret_file)]
+    exec_command = module_command("stratfed.engines.deploy.pinned", endpoint.as_arguments())
     with (
-        Process(exec_command, environment, logs / "app.log") as executor,
+        Process(exec_command, environment, logs / "app.log", name="flower-superexec") as executor,
         Process(node_command, environment, logs / "node.log", grace_s, scratch) as supernode,
     ):
         yield HomeProcesses(supernode, executor)
@@ -160,7 +151,9 @@ def _wait_for_centre(folder: Path, say: Callable[[str], None]) -> None:
     address = Manifest.read(folder, "home").address
     host, port = split_address(address)
     trust = ssl.create_default_context(cafile=folder / "ca.crt")
-    for attempt in range(PATIENCE_S // CONNECT_PAUSE_S):
+    deadline_s = time.monotonic() + PATIENCE_S
+    has_said_so = False
+    while time.monotonic() < deadline_s:
         try:
             with socket.create_connection((host, port), CONNECT_TIMEOUT_S) as connection:
                 trust.wrap_socket(connection, server_hostname=host).close()
@@ -170,7 +163,8 @@ def _wait_for_centre(folder: Path, say: Callable[[str], None]) -> None:
                 f"{address} is not this home's centre: {error.verify_message}."
             ) from None
         except OSError:
-            if attempt == 0:
+            if not has_said_so:
+                has_said_so = True
                 say(f"Waiting for the centre at {address}.")
             time.sleep(CONNECT_PAUSE_S)
     raise RunError(f"No centre answers at {address}.")

@@ -9,6 +9,7 @@ import tomli_w
 from pydantic import Field, ValidationError, field_validator
 
 from stratfed.atomic import store
+from stratfed.engines.keys import parse_public_key
 from stratfed.scenario import InputError
 from stratfed.scenario.values import Table
 
@@ -27,6 +28,13 @@ class Entry(Table):
     max_days: int = Field(ge=1)
     """The most weight its report may carry."""
     public_key: str
+
+    @field_validator("public_key")
+    @classmethod
+    def _is_a_key(cls, public_key: str) -> str:
+        if not parse_public_key(public_key.encode()):
+            raise ValueError("is not the text of a home.pub")
+        return public_key
 
 
 class Manifest(Table):

@@ -2,26 +2,23 @@
 
 Flower's own would run whatever the centre sends, and any such code could read the meter file.
 This leans on Flower's internals, which is why Flower's version is pinned too.
-Usage: pinned RUNTIME_ADDRESS SECRET_FILE
+Usage: pinned PORT CERTIFICATES SECRET_FILE
 """
 
-import multiprocessing
 import sys
 import tomllib
 import zipfile
 from collections.abc import Callable
 from importlib import import_module
 from io import BytesIO
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from flwr.supercore.constant import TaskType
-from flwr.supercore.superexec import run_superexec as superexec
-from flwr.supercore.superexec.executor.subprocess_executor import SubprocessExecutor
-from flwr.supercore.superexec.executor.types import ExecutionSpec, LaunchResult
 
 from stratfed.engines.control import APP
+from stratfed.engines.endpoint import Endpoint
+from stratfed.engines.forking import serve_tasks
 from stratfed.models.labels import label_days
 
 REFUSAL = "This home refuses the app: it is not the pinned one."
@@ -43,43 +40,23 @@ def check_bundle(content: bytes, **options: object) -> None:
             raise PermissionError(REFUSAL)
 
 
-class Forking(SubprocessExecutor):
-    """Runs each task in a fork, which starts warm and keeps the task's token off a command line."""
+def main(endpoint: Endpoint) -> None:
+    """Run the ClientApp tasks of the SuperNode at `endpoint`."""
+    installed_app = import_module("client_app").app
 
-    def __init__(self) -> None:
-        installed_app = import_module("client_app").app
+    def load_installed_app(*bundle_identity: object) -> object:
+        return installed_app
 
-        def load_installed_app(*bundle_identity: object) -> object:
-            return installed_app
+    def get_loader(**options: object) -> Callable[..., object]:
+        return load_installed_app
 
-        def get_loader(**options: object) -> Callable[..., object]:
-            return load_installed_app
-
-        self.runtime = import_module("flwr.supernode.runtime.run_clientapp")
-        patch.object(self.runtime, "install_from_fab", check_bundle).start()
-        patch.object(self.runtime, "get_load_client_app_fn", get_loader).start()
-        # One tiny call loads the compiled code here, so that no fork has to.
-        label_days(np.zeros((1, 1)), np.zeros((1, 1, 1)))
-
-    def launch(self, spec: ExecutionSpec) -> LaunchResult:
-        """Start a ClientApp task, and refuse any other kind."""
-        if spec.task_type != TaskType.CLIENT_APP:
-            return LaunchResult.failed(REFUSAL)
-        task = multiprocessing.get_context("fork").Process(
-            target=self.runtime.run_clientapp,
-            args=(spec.runtime_api_address, spec.token),
-            kwargs={"insecure": True, "runtime_dependency_install": False},
-        )
-        task.start()
-        return LaunchResult.accepted()
-
-
-def main(runtime_address: str, secret_file: str) -> None:
-    """Run Flower's SuperExec with our executor. Its SuperNode is on loopback, without TLS."""
-    patch.object(superexec, "get_executor", return_value=Forking()).start()
-    secret = Path(secret_file).read_bytes()
-    superexec.run_superexec(runtime_address, insecure=True, superexec_auth_secret=secret)
+    runtime = import_module("flwr.supernode.runtime.run_clientapp")
+    patch.object(runtime, "install_from_fab", check_bundle).start()
+    patch.object(runtime, "get_load_client_app_fn", get_loader).start()
+    # One tiny call loads the compiled code here, so that no fork has to.
+    label_days(np.zeros((1, 1)), np.zeros((1, 1, 1)))
+    serve_tasks(endpoint, TaskType.CLIENT_APP, runtime.run_clientapp)
 
 
 if __name__ == "__main__":
-    main(runtime_address=sys.argv[1], secret_file=sys.argv[2])
+    main(Endpoint.from_arguments(sys.argv[1:]))

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from stratfed.engines.control import Control
 from stratfed.engines.deploy.centre import RunningCentre, link_running, running_centre
 from stratfed.engines.deploy.folders import write_deployment
 from stratfed.engines.deploy.home import home_running, own_shard
@@ -71,9 +70,7 @@ def submit(folder: Path, scenario: Scenario, now: datetime | None = None) -> str
         raise RunError(f"The centre of {folder} is not ready. Start `stratfed deploy centre`.")
     job = _job(scenario, centre.roster, homes=[]).model_copy(update={"now": now})
     out = folder / "runs" / _new_run_name()
-    with scratch_folder() as scratch:
-        control = Control(scratch, centre.port, folder / "ca.crt")
-        run_id = control.submit(job, out)
+    run_id = centre.control(folder).submit(job, out)
     run = SubmittedRun(id=run_id, instance=centre.instance)
     (out / "run.json").write_text(json.dumps(run.model_dump()))
     return out.name
@@ -97,9 +94,8 @@ def fetch(folder: Path, name: str | None) -> tuple[Scenario, Federated]:
             raise RunError(f"The centre stopped during run {out.name}. Submit it again.")
         return centre
 
-    with scratch_folder() as scratch:
-        control = Control(scratch, same_centre().port, folder / "ca.crt")
-        result = control.result(run.id, out, job.patience_s, check=same_centre)
+    control = same_centre().control(folder)
+    result = control.result(run.id, out, job.patience_s, check=same_centre)
     return job.scenario, result
 
 

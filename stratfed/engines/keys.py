@@ -1,4 +1,4 @@
-"""Certificates for the centre, and keys for homes."""
+"""Certificates for our servers, and keys for homes."""
 
 import os
 from contextlib import suppress
@@ -38,12 +38,13 @@ AUTHORITY_USAGE = x509.KeyUsage(
 )
 
 
+def open_privately(name: str, flags: int) -> int:
+    """An `opener` for `open`. Nobody but its owner can read a new file, even for a moment."""
+    return os.open(name, flags, PRIVATE_FILE_MODE)
+
+
 def write_private(path: Path, content: bytes) -> None:
-    """Write a new file that nobody but its owner can read, even for a moment."""
-
-    def open_privately(name: str, flags: int) -> int:
-        return os.open(name, flags, PRIVATE_FILE_MODE)
-
+    """Write a new file that only its owner can read."""
     with open(path, "xb", opener=open_privately) as file:
         file.write(content)
 
@@ -55,11 +56,20 @@ def write_home_key(path: Path) -> str:
     return _openssh(key.public_key())
 
 
+def parse_public_key(text: bytes) -> ec.EllipticCurvePublicKey | None:
+    """The key in OpenSSH text, or None unless it is of the kind that homes have."""
+    try:
+        key = formats.load_ssh_public_key(text)
+    except (ValueError, UnsupportedAlgorithm):
+        return None
+    return key if isinstance(key, ec.EllipticCurvePublicKey) else None
+
+
 def read_public_key(path: Path) -> str:
     """The key in a home.pub, in the form that the roster stores."""
-    with suppress(OSError, ValueError, UnsupportedAlgorithm):
-        key = formats.load_ssh_public_key(path.read_bytes())
-        if isinstance(key, ec.EllipticCurvePublicKey):
+    with suppress(OSError):
+        key = parse_public_key(path.read_bytes())
+        if key:
             return _openssh(key)
     raise InputError(f"{path} is not a home's public key. Give the home.pub of `deploy join`.")
 
