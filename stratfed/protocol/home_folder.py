@@ -8,6 +8,7 @@ import numpy as np
 from stratfed.home.building import build_homes, give_cars
 from stratfed.home.home import Home
 from stratfed.meters.source import MeterSource
+from stratfed.protocol.secret_seed import SECRET_FILE, give_secret, read_secret
 from stratfed.scenario import InputError, Scenario, load_scenario
 from stratfed.scenario.tariff import PriceFile
 
@@ -24,6 +25,7 @@ def home_in(folder: Path, home_id: str) -> Home:
     if len(meters) != 1:
         raise InputError(f"{path} gives {len(meters)} homes. Set data.path and data.homes to one.")
     (home,) = build_homes(scenario, [replace(meters[0], id=home_id)], source)
+    give_secret(home, read_secret(folder))
     if not scenario.cars:
         return home
     if not scenario.cars.path and not scenario.has_nightly_sessions:
@@ -34,9 +36,9 @@ def home_in(folder: Path, home_id: str) -> Home:
 
 
 def last_change(folder: Path) -> float:
-    """When the home's scenario, or a file that it names, last changed: seconds since 1970."""
+    """When the home's scenario, secret or data last changed, in seconds since 1970."""
     path = folder / "scenario.toml"
-    paths = [path]
+    paths = [path, folder / SECRET_FILE]
     for named in _files_of(load_scenario(path)):
         paths += [named, *named.rglob("*")] if named.is_dir() else [named]
     # The time of any change to the file itself, which a copy that keeps old dates moves too.
