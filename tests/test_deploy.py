@@ -1,6 +1,5 @@
 """Real SuperLinks, SuperNodes and nginx."""
 
-import json
 import os
 import shutil
 import signal
@@ -8,19 +7,20 @@ import socket
 import subprocess
 import sys
 import uuid
-from copy import deepcopy
 
 import numpy as np
 import pytest
-import tomli_w
 
 import stratfed
-from stratfed.engines.control import APP, Control
 from stratfed.engines.deploy.centre import running_centre
 from stratfed.engines.deploy.folders import read_home
-from stratfed.engines.processes import scratch_folder
 from tests.deployment import Deployment, expected, stop, write_scenario
 from tests.helpers import Launch, invoke, numbers, wait_until
+from tests.other_user import (
+    assert_no_secret_on_a_command_line,
+    assert_superlink_refuses,
+    assert_supernode_refuses,
+)
 
 needs_nginx = pytest.mark.skipif(
     not shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin"), reason="nginx is absent"
@@ -74,7 +74,11 @@ def test_faults_end_in_a_right_result_or_a_clear_failure(tmp_path):
     with Deployment(tmp_path) as site:
         whole = expected(site.scenario)[:-1]
         homes = [site.start("home", f"home-{n}") for n in (1, 2)]
+        (site.centre / "running.json").write_text("{}")  # an old one, which anyone may read
         centre = site.start_centre()
+        assert (site.centre / "running.json").stat().st_mode & 0o777 == 0o600
+        assert_superlink_refuses(centre)
+        assert "already running" in invoke("deploy", "centre", site.centre, status=1).stderr
 
         # The third home is late, but in time.
         first = site.command("submit").finish().out.strip()
@@ -82,10 +86,12 @@ def test_faults_end_in_a_right_result_or_a_clear_failure(tmp_path):
         result = site.command("fetch", "--json").json()
         assert numbers(result)[:-1].astype(float) == pytest.approx(whole, rel=1e-9)
         assert result["realised_peak_kw"] is None
+        assert_supernode_refuses(homes[0])
 
         # It is killed after its report.
         site.command("submit", "--set=federation.deadline_s=15").finish()
         wait_until(lambda: site.log(3).count("Sent successfully") > 3)
+        assert_no_secret_on_a_command_line(centre)
         for process in homes[2].family():
             process.kill()
         partial = site.command("fetch", "--json").json()
@@ -97,7 +103,7 @@ def test_faults_end_in_a_right_result_or_a_clear_failure(tmp_path):
         # It is restarted; the SuperLink dies during a run, and is restarted too.
         site.start("home", "home-3")
         site.command("submit").finish()
-        next(p for p in centre.family() if "superlink" in str(p.info["cmdline"][:2])).kill()
+        next(p for p in centre.family() if "engines.gate" in str(p.info["cmdline"][:4])).kill()
         assert "flower-superlink stopped" in centre.finish(1).err
         assert "Submit it again" in site.command("fetch").finish(1).err
         site.start_centre()
@@ -123,16 +129,41 @@ def namespaces():
             subprocess.run(["ip", "netns", "delete", name])
 
 
-def flwr(prefix, site, address, *arguments, app=APP):
-    """Flower's own command line, with the public certificate that every home has."""
-    with scratch_folder() as scratch:
-        environment = Control(scratch, 1, site.root / "home-1/ca.crt").environment
-        config = scratch / "flwr/config.toml"
-        config.write_text(config.read_text().replace("127.0.0.1:1", address))
-        (scratch / "app/pyproject.toml").write_text(tomli_w.dumps(app))
-        command = [*prefix, "flwr", *map(str, arguments), "--format=json"]
-        answer = subprocess.run(command, env=environment, cwd=scratch, capture_output=True)
-        return json.loads(answer.stdout)
+def python(prefix, script, *arguments):
+    """Run a script in one of the namespaces."""
+    command = [*prefix, sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+# With the public certificate, which every home has, and even with the centre's secret.
+FROM_A_HOME = """
+import json, ssl, sys
+from http.client import HTTPSConnection
+port, folder = sys.argv[1:]
+trust = ssl.create_default_context(cafile=f"{folder}/ca.crt")
+headers = {"Authorization": "Bearer " + json.load(open(f"{folder}/running.json"))["secret"]}
+for route in "start-run", "register-node":
+    link = HTTPSConnection("10.99.0.1", int(port), context=trust)
+    link.request("POST", f"/v1/control/{route}", headers=headers)
+    print(link.getresponse().status)
+"""
+ANOTHER_APP = """
+import sys
+from pathlib import Path
+from stratfed.engines.control import APP
+from stratfed.engines.deploy.centre import running_centre
+from stratfed.protocol.job import Job
+folder, out = map(Path, sys.argv[1:])
+APP["tool"]["flwr"]["app"]["components"]["clientapp"] = "client_app.handlers:app"
+job = Job.model_validate_json(next(folder.glob("runs/*/job.json")).read_bytes())
+running_centre(folder).control(folder).submit(job, out)
+"""
+IMPATIENT_HOME = """
+from stratfed.cli import app
+from stratfed.engines.deploy import home
+home.REJOIN_S = 0
+app()
+"""
 
 
 @needs_nginx
@@ -145,23 +176,21 @@ def test_across_namespaces_homes_can_only_take_part(tmp_path, namespaces):
         invoke("deploy", "admit", site.centre, "--id=h2", "--key", site.root / "own/home.pub")
         site.start_centre(at_centre)
         homes = [site.start("home", name, at_home) for name in ("home-1", "home-2", "own")]
-        stranger = site.start("home", "stranger", at_home)
+        impatient = "-c", IMPATIENT_HOME, "deploy", "home", site.root / "stranger"
+        stranger = Launch(*impatient, cwd=tmp_path, prefix=at_home, command=sys.executable)
+        site.callback(stop, stranger)
         result = site.run(prefix=at_centre)
         assert [home["id"] for home in result["homes"]] == ["h0", "h1", "h2"]
         assert np.isfinite(result["believed_peak_kw"])
         assert "refuses this home" in stranger.finish(1).err
 
-        link_port, key = running_centre(site.centre).port, site.root / "stranger/home.pub"
-        for request in ("run", "app"), ("supernode", "register", key):
-            assert not flwr(at_home, site, f"10.99.0.1:{site.port}", *request)["success"]
+        assert python(at_home, FROM_A_HOME, site.port, site.centre).stdout.split() == ["403"] * 2
+        link_port = running_centre(site.centre).port
         probe = f"import socket; exit(socket.socket().connect_ex(('10.99.0.1', {link_port})))"
-        assert subprocess.run([*at_home, sys.executable, "-c", probe]).returncode
+        assert python(at_home, probe).returncode
 
-        altered, out = deepcopy(APP), tmp_path / "altered"
-        altered["tool"]["flwr"]["app"]["components"]["clientapp"] = "client_app.handlers:app"
-        job = next(site.centre.glob("runs/*/job.json"))
-        altered["tool"]["flwr"]["app"]["config"] |= {"job": str(job), "out": str(out)}
-        assert flwr(at_centre, site, f"127.0.0.1:{link_port}", "run", "app", app=altered)["success"]
+        out = tmp_path / "altered"
+        python(at_centre, ANOTHER_APP, site.centre, out).check_returncode()
         wait_until((out / "result.json").exists)
         assert "refuses the app" in (out / "result.json").read_text()
         stop(homes[0])

@@ -12,9 +12,11 @@ import numpy as np
 import pytest
 
 import stratfed
+from stratfed.engines import machine
 from stratfed.engines.processes import Process, free_port, private_environment, scratch_folder
 from tests.helpers import Launch, awkward_meters, game_on, numbers, wait_until, write_meters
 from tests.options import LIES, OPTIONS
+from tests.other_user import assert_no_secret_on_a_command_line, assert_superlink_refuses
 
 SMALL = "--set", "data.homes=2", "--set", "data.synthetic_days=30"
 
@@ -61,16 +63,49 @@ def test_a_home_that_raises_is_named_and_its_reading_is_not(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_stopping_leaves_no_process_and_no_shard(tmp_path, how):
+def raylet_of(run):
+    """Wait for Ray's node to start."""
+    raylets = wait_until(
+        lambda: [p for p in run.family() if "raylet" in str(p.info["cmdline"][:1])]
+    )
+    return raylets[0]
+
+
+def test_other_users_are_refused_and_ctrl_c_leaves_nothing(tmp_path):
     run = Launch("run", *SMALL, cwd=tmp_path)
-    raylet = wait_until(lambda: [p for p in run.family() if "raylet" in str(p.info["cmdline"][:1])])
-    scratch = Path(raylet[0].info["environ"]["RAY_TMPDIR"])
-    os.killpg(run.process.pid, how)
-    if how == signal.SIGKILL:
-        wait_until(lambda: not run.family())
-    run.finish(130 if how == signal.SIGINT else -9)
+    raylet = raylet_of(run)
+    scratch = Path(raylet.info["environ"]["RAY_TMPDIR"])
+    raylet.suspend()  # so that the run cannot end meanwhile
+    try:
+        assert_superlink_refuses(run)
+        assert_no_secret_on_a_command_line(run)
+        assert scratch.stat().st_mode & 0o777 == 0o700
+    finally:
+        os.killpg(run.process.pid, signal.SIGINT)
+    run.finish(130)
     assert not scratch.exists()
+
+
+def test_one_core_gives_one_actor_and_a_kill_leaves_nothing(tmp_path):
+    one_core = "taskset", "--cpu-list", max(os.sched_getaffinity(0))
+    run = Launch("run", *SMALL, cwd=tmp_path, prefix=one_core)
+    raylet = raylet_of(run)
+    scratch = Path(raylet.info["environ"]["RAY_TMPDIR"])
+    raylet_options = " ".join(raylet.cmdline())
+    os.killpg(run.process.pid, signal.SIGKILL)
+    wait_until(lambda: not run.family())
+    run.finish(-signal.SIGKILL)
+    assert not scratch.exists()
+    assert re.search(r",CPU,1\b", raylet_options)
+
+
+@pytest.mark.parametrize(
+    ("homes", "free_gb", "actors"), [(3, 99, 3), (99, 99, 8), (99, 1, 2), (99, 0, 1)]
+)
+def test_actors_fit_the_homes_cores_and_memory(monkeypatch, homes, free_gb, actors):
+    monkeypatch.setattr(machine, "usable_cpus", lambda: 8)
+    monkeypatch.setattr(machine, "available_bytes", lambda: free_gb * 10**9)
+    assert machine.actors_for(homes) == actors
 
 
 def test_plain_flwr_run(tmp_path):

@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from stratfed.cli.options import AsJson, At, Data, Learn, Out, Settings, Source
 from stratfed.cli.terminal import Terminal
+
+if TYPE_CHECKING:
+    from stratfed.scenario import Scenario
 
 app = Typer(help="Run the federation as separate processes.", no_args_is_help=True)
 Centre = Annotated[Path, Argument(help="The centre's folder.", resolve_path=True)]
@@ -46,9 +49,11 @@ def init(
     """Write the centre's folder, an invitation, and the homes' folders."""
     with Terminal(as_json) as terminal:
         from stratfed.engines.deploy.folders import write_deployment
+        from stratfed.engines.deploy.settings import check_init
         from stratfed.home.building import load_homes
 
         loaded = terminal.scenario(scenario, data, settings, learn)
+        check_init(loaded, terminal.overrides(data, settings), has_homes=homes)
         members = load_homes(loaded) if homes else []
         terminal.left_out([home.meter for home in members])
         write_deployment(out, loaded, members, address)
@@ -118,7 +123,7 @@ def submit(folder: Centre, settings: Settings = None, as_json: AsJson = False) -
     with Terminal(as_json) as terminal:
         from stratfed.engines.deploy.runs import submit
 
-        name = submit(folder, terminal.centre_scenario(folder, settings))
+        name = submit(folder, _run_scenario(folder, settings, terminal, is_plan=False))
     terminal.finish([name], {"run": name})
 
 
@@ -128,7 +133,8 @@ def plan(folder: Centre, at: At = None, settings: Settings = None, as_json: AsJs
     with Terminal(as_json) as terminal:
         from stratfed.cli.plan import plan_deployed
 
-        plan_deployed(folder, terminal.centre_scenario(folder, settings), at, terminal)
+        scenario = _run_scenario(folder, settings, terminal, is_plan=True)
+        plan_deployed(folder, scenario, at, terminal)
 
 
 @app.command()
@@ -150,3 +156,17 @@ def fetch(
             if "now" in federated.summary.get("period", {}):
                 raise InputError("That run is a plan. Its schedules are in the homes' folders.")
             terminal.report(RunResult(scenario, None, federated), results)
+
+
+def _run_scenario(
+    folder: Path, settings: list[str] | None, terminal: Terminal, is_plan: bool
+) -> "Scenario":
+    """The centre's scenario with `settings`, if each of them can take effect."""
+    from stratfed.engines.deploy.manifest import Manifest
+    from stratfed.engines.deploy.settings import check_run
+
+    roster = Manifest.read(folder, "centre").roster
+    deployed = terminal.centre_scenario(folder, None)
+    asked = terminal.centre_scenario(folder, settings)
+    check_run(deployed, asked, terminal.overrides(None, settings), len(roster), is_plan)
+    return asked

@@ -3,6 +3,7 @@
 import hashlib
 import ssl
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import closing, suppress
 from http import HTTPStatus
@@ -74,9 +75,8 @@ class Control:
         out.mkdir(parents=True)
         job_file = out / "job.json"
         job_file.write_text(job.model_dump_json(), encoding="utf-8")
-        bundle, _metadata = build_fab_from_files({"pyproject.toml": tomli_w.dumps(APP).encode()})
         request = api.StartRunRequest(
-            fab=Fab(hash_str=hashlib.sha256(bundle).hexdigest(), content=bundle),
+            fab=_bundle(),
             override_config=user_config_to_proto(
                 {"job": str(job_file), "out": str(out), "shards": str(shards or "")}
             ),
@@ -146,3 +146,10 @@ class Control:
             reason = body.decode(errors="replace") or response.reason
             raise RunError(f"The SuperLink refused {route}: {reason}")
         return body
+
+
+def _bundle() -> Fab:
+    """`APP`, packed as `flwr build` packs it."""
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Flower's own
+        content, _metadata = build_fab_from_files({"pyproject.toml": tomli_w.dumps(APP).encode()})
+    return Fab(hash_str=hashlib.sha256(content).hexdigest(), content=content)

@@ -45,9 +45,10 @@ def superlink_running(
         arguments.append("--simulation")
     link_command = module_command("stratfed.engines.gate", arguments)
     exec_command = module_command("stratfed.engines.link_tasks", arguments, python)
+    link_log = logs / "link.log"
     with (
         Process(
-            link_command, environment, logs / "link.log", scratch=scratch, name="flower-superlink"
+            link_command, environment, link_log, scratch=scratch, name="flower-superlink"
         ) as link,
         Process(exec_command, environment, logs / "exec.log", name="flower-superexec") as executor,
     ):

@@ -1,5 +1,6 @@
 """Writing the centre's folder and the homes'. Each can be moved to another host as it is."""
 
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +11,14 @@ import numpy as np
 
 from stratfed.engines.deploy.contents import write_scenario, write_sessions
 from stratfed.engines.deploy.manifest import Entry, Manifest, split_address
-from stratfed.engines.keys import write_certificates, write_home_key
+from stratfed.engines.deploy.settings import check_join
+from stratfed.engines.keys import write_certificates, write_home_key, write_private
+from stratfed.engines.processes import SECRET_BYTES
 from stratfed.home.home import Home
 from stratfed.meters.writing import write_readings
 from stratfed.protocol.home_folder import home_in
 from stratfed.protocol.job import public_part, without_studies
+from stratfed.protocol.secret_seed import SECRET_FILE
 from stratfed.scenario import InputError, Scenario, load_scenario
 from stratfed.scenario.loading import changed
 from stratfed.scenario.per_home import per_home
@@ -51,7 +55,7 @@ def write_deployment(folder: Path, scenario: Scenario, homes: list[Home], addres
 
 
 def join(invitation: Path, folder: Path, home_id: str, overrides: dict[str, Any]) -> int:
-    """Make a home's own folder and key from an invitation. Return its number of training days."""
+    """Make a home's own folder and keys from an invitation. Return its number of training days."""
     Manifest.read(invitation, "invitation")  # refuses any other kind of folder
     scenario = load_scenario(invitation / "scenario.toml")
     unread_code = sorted(users_stages(scenario).keys() - overrides.keys())
@@ -68,8 +72,11 @@ def join(invitation: Path, folder: Path, home_id: str, overrides: dict[str, Any]
                 f"{invitation} asks for a {key} under which a home reveals more than usual. To "
                 f"agree, add --set {key}={asked_value}."
             )
+    own_scenario = changed(scenario, overrides)
+    check_join(scenario, own_scenario, overrides)
     with _new_folder(folder):
-        _furnish(folder, invitation, home_id, changed(scenario, overrides), copy_files=False)
+        _furnish(folder, invitation, home_id, own_scenario, copy_files=False)
+        write_private(folder / SECRET_FILE, secrets.token_hex(SECRET_BYTES).encode())
         return len(read_home(folder).training_kw)
 
 

@@ -44,6 +44,7 @@ REJOIN_PAUSE_S = 3
 
 # A SuperNode tells how it fares only in its log, in these words of Flower's.
 LOGGED_ON_JOINING = "SuperNode ID"
+LOGGED_ON_REFUSAL = "Failed to activate", "401 Unauthorized"  # for its key, and for its clock
 LOGGED_ON_ACTIVATING = "activat"  # "activate" or "activation"
 
 
@@ -122,14 +123,7 @@ def serve_home(folder: Path, say: Callable[[str], None]) -> None:
         if has_joined:
             give_up_at_s = None
         else:
-            # A failed activation may only mean that the SuperLink thinks we are still online.
-            log = home.supernode.log
-            may_be_temporary = LOGGED_ON_ACTIVATING in log.read_text()
-            if not may_be_temporary or time.monotonic() > give_up_at_s:
-                raise RunError(
-                    "The centre refuses this home. Its home.pub must be on the roster, and its "
-                    f"clock right within 5 s. See {log}."
-                )
+            _check_worth_retrying(home.supernode, give_up_at_s)
         say("Not connected. Trying again.")
         time.sleep(REJOIN_PAUSE_S)
 
@@ -137,13 +131,34 @@ def serve_home(folder: Path, say: Callable[[str], None]) -> None:
 def _watch_until_node_stops(home: HomeProcesses, say: Callable[[str], None]) -> bool:
     """Return whether the SuperNode joined the federation before it stopped."""
     has_joined = False
-    while home.supernode.running:
-        home.executor.check()
-        if not has_joined and LOGGED_ON_JOINING in home.supernode.log.read_text():
+    while True:
+        # Asked before the log is read, since it may join and stop between two looks.
+        is_running = home.supernode.running
+        if not has_joined and LOGGED_ON_JOINING in _log_of(home.supernode):
             has_joined = True
             say("Joined the federation.")
+        if not is_running:
+            return has_joined
+        home.executor.check()
         time.sleep(WATCH_PAUSE_S)
-    return has_joined
+
+
+def _check_worth_retrying(supernode: Process, give_up_at_s: float) -> None:
+    """Raise, unless a SuperNode that stopped without joining may fare better next time."""
+    log = _log_of(supernode)
+    # A failed activation may only mean that the SuperLink thinks we are still online.
+    if LOGGED_ON_ACTIVATING in log and time.monotonic() < give_up_at_s:
+        return
+    if any(words in log for words in LOGGED_ON_REFUSAL):
+        raise RunError(
+            "The centre refuses this home. Its home.pub must be on the roster, and its "
+            f"clock right within 5 s. See {supernode.log}."
+        )
+    supernode.check()  # it failed by itself, and this says how
+
+
+def _log_of(process: Process) -> str:
+    return process.log.read_text(errors="replace")
 
 
 def _wait_for_centre(folder: Path, say: Callable[[str], None]) -> None:

@@ -1,0 +1,173 @@
+"""What a deployment's commands accept, and how its services fail. Flower is not started."""
+
+import fcntl
+import socket
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import stratfed
+from stratfed.engines.deploy import centre, home
+from stratfed.engines.deploy.folders import read_home
+from stratfed.engines.processes import Process
+from stratfed.home.noise import random_part
+from stratfed.protocol.shard import load_shard
+from stratfed.scenario import RunError
+from tests.deployment import Deployment, write_scenario
+from tests.helpers import invoke
+from tests.test_plan import write_street
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return Deployment(tmp_path_factory.mktemp("site"))
+
+
+def join(site, out, *keys, status=0):
+    settings = [f"--set={key}" for key in ("data.homes=1", *keys)]
+    data = site.scenario.with_name("meters.csv")
+    command = "deploy", "join", site.root / "invitation", "--id=a", "--data", data, "--out", out
+    return invoke(*command, *settings, status=status)
+
+
+def served(folder):
+    """The home as its ClientApp gets it."""
+    return load_shard(home.own_shard(folder).content)
+
+
+def test_a_home_that_joins_has_noise_that_only_it_knows(site, tmp_path):
+    for name in "a", "twin":
+        join(site, tmp_path / name, "noise.std_kw=0.1")
+    own = served(tmp_path / "a")
+    twin = served(tmp_path / "twin")
+    assert (own.draws_kw != twin.draws_kw).all()
+    assert np.array_equal(own.draws_kw, served(tmp_path / "a").draws_kw)
+    assert np.array_equal(own.draws_kw, random_part(own.scenario, "a", own.rows))  # as with cars
+    assert np.array_equal(own.model.fit(own.training_kw), twin.representatives)
+    secret_file = tmp_path / "a/noise.key"
+    assert secret_file.stat().st_mode & 0o777 == 0o600
+
+    secret_file.write_text("1")
+    with pytest.raises(stratfed.InputError, match=r"noise\.key is too short"):
+        read_home(tmp_path / "a")
+    secret_file.unlink()
+    public = stratfed.load_scenario(site.centre / "scenario.toml", {"noise.std_kw": 0.1})
+    assert np.array_equal(served(tmp_path / "a").draws_kw, random_part(public, "a", own.rows))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "centre.aggregator=median",
+        "centre={scope='home'}",
+        "centre.alpha=0.5",
+        "federation.quorum=1",
+        "search.starts=2",
+        "clients.lies=['need']",
+        "noise.bound_kw=2",
+        "noise.draws=5",
+        "model.clusters=3",
+        "cars.min_kw=1",
+    ],
+)
+def test_join_refuses_a_key_that_the_home_cannot_use(site, tmp_path, setting):
+    table = setting.replace("=", ".").partition(".")[0]
+    assert f"--set {table}" in join(site, tmp_path / "a", setting, status=2).stderr
+    assert not (tmp_path / "a").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "setting"),
+    [
+        ("submit", "centre.alpha=0.5"),
+        ("submit", "centre.billing=guarantee"),
+        ("submit", "federation.learning_rounds=2"),
+        ("submit", "model.min_days=5"),
+        ("plan", "centre.price_weight=1"),
+        ("plan", "centre.reward=1"),
+    ],
+)
+def test_a_run_refuses_a_key_that_cannot_take_effect(site, command, setting):
+    said = invoke("deploy", command, site.centre, "--set", setting, status=2).stderr
+    assert f"--set {setting.partition('=')[0]}:" in said
+
+
+def test_prices_can_be_used_only_of_homes_that_tell_them(tmp_path):
+    scenario = write_scenario(tmp_path)
+    scenario.write_text(scenario.read_text() + "centre.alpha = [1, 1, 0]")
+    submit = "deploy", "submit", Deployment(tmp_path, scenario=scenario).centre
+    assert "not ready" in invoke(*submit, "--set=centre.alpha=[2,0,0]", status=1).stderr
+    assert "keep their prices" in invoke(*submit, "--set=centre.alpha=2", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["--set=centre.calibrate=true"], "Set centre.substation.path"),
+        (["--no-homes", "--set=clients.price=9"], "--set clients.price"),
+        (["--set=defend.rounds=1"], "--set defend.rounds"),
+    ],
+)
+def test_init_refuses_what_the_deployment_cannot_do(tmp_path, arguments, said):
+    init = "deploy", "init", write_street(tmp_path), "--address=a:1", "--out", tmp_path / "site"
+    assert said in invoke(*init, *arguments, status=2).stderr
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_reader_of_running_json_is_not_taken_for_a_centre(site, monkeypatch):
+    def proxy(host, port):
+        raise RunError("It got as far as nginx.")
+
+    monkeypatch.setattr(centre, "Proxy", proxy)
+    with (site.centre / "running.json").open("w") as reader:
+        fcntl.flock(reader, fcntl.LOCK_SH)
+        with pytest.raises(RunError, match="as far as nginx"):
+            centre.serve_centre(site.centre, print)
+
+
+def test_slow_attempts_count_toward_a_homes_patience(site, monkeypatch):
+    clock = SimpleNamespace(now_s=0)
+
+    def sleep(seconds):
+        clock.now_s += seconds
+
+    def time_out(address, seconds):
+        sleep(seconds)
+        raise TimeoutError
+
+    fake_time = SimpleNamespace(monotonic=lambda: clock.now_s, sleep=sleep, time=lambda: 0)
+    monkeypatch.setattr(home, "time", fake_time)
+    monkeypatch.setattr(socket, "create_connection", time_out)
+    with pytest.raises(RunError, match="No centre answers"):
+        home.serve_home(site.root / "home-1", print)
+    assert clock.now_s == pytest.approx(home.PATIENCE_S, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("last_words", "error"),
+    [
+        ("Address already in use", "stopped. Its log ends: Address already in use"),
+        ("Failed to activate SuperNode", "refuses this home"),
+        ("SuperNode ID: 7", "It tried again"),
+    ],
+)
+def test_a_supernode_that_stops_at_once(site, tmp_path, monkeypatch, last_words, error):
+    @contextmanager
+    def stopped_home(*arguments):
+        command = [sys.executable, "-c", f"print({last_words!r})"]
+        with Process(command, {"PYTHONPATH": ":".join(sys.path)}, tmp_path / "log") as node:
+            node.keeper.wait()
+            yield home.HomeProcesses(node, executor=node)
+
+    def say(text):
+        if "Trying again" in text:
+            raise RunError("It tried again.")
+
+    monkeypatch.setattr(home, "home_running", stopped_home)
+    monkeypatch.setattr(home, "_wait_for_centre", lambda *arguments: None)
+    monkeypatch.setattr(home, "REJOIN_S", 0)
+    with pytest.raises(RunError, match=error):
+        home.serve_home(site.root / "home-1", say)
