@@ -40,8 +40,10 @@ def claim(message: Message, context: Context) -> Message:
     home = home_of(context)
     request = _request_to(home, message)
     if home.scenario.cars:
-        return reply_to(message, rolling.claim(home, request, folder_of(context)))
-    return reply_to(message, daily.claim(home, request))
+        values = rolling.claim(home, request, folder_of(context))
+    else:
+        values = daily.claim(home, request)
+    return reply_to(message, values | {"tells_prices": int(home.tells_prices)})
 
 
 @app.evaluate()

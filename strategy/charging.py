@@ -19,7 +19,13 @@ from stratfed.home.statements import Claim, DayCodes
 from stratfed.meters.calendar import NoSharedDaysError
 from stratfed.models.interface import model_of
 from stratfed.protocol.job import Job
-from stratfed.protocol.messages import Values, read_claim, read_cost, read_day_codes
+from stratfed.protocol.messages import (
+    Values,
+    check_prices_told,
+    read_claim,
+    read_cost,
+    read_day_codes,
+)
 from stratfed.protocol.rolling import read_drawn
 from stratfed.scenario.per_home import per_home
 
@@ -50,6 +56,9 @@ class ChargingStrategy(Strategy):
         self.roll = exchanges.roll
         self.held_out = held_out
         self.model = model_of(job.scenario)
+        alphas = per_home(job.scenario, "centre.alpha", len(self.roll.roster))
+        in_the_run = zip(self.roll.nodes, self.roll.places, strict=True)
+        self._alpha_of = {node: alphas[place] for node, place in in_the_run}
 
     def summary(self) -> None:
         """Log the strategy's settings."""
@@ -116,11 +125,9 @@ class ChargingStrategy(Strategy):
         answers = list(self.exchanges.all_answers(replies, self._read).values())
         claims = {home: own.claim for home, own in zip(self.roll.ids, answers, strict=True)}
         scenario = self.job.scenario
-        alpha = np.array(per_home(scenario, "centre.alpha", len(self.roll.roster)))
+        alpha = np.array([self._alpha_of[node] for node in self.roll.nodes])
         try:
-            self.planner = Planner(
-                scenario, claims, alpha[self.roll.places], self.job.feeder, self.held_out
-            )
+            self.planner = Planner(scenario, claims, alpha, self.job.feeder, self.held_out)
         except NoSharedDaysError as apart:
             node = self.roll.nodes[apart.home]
             self.roll.remove(node, "it has none of the days that the others share")
@@ -136,6 +143,8 @@ class ChargingStrategy(Strategy):
 
     def _read(self, reply: Message) -> _Answer:
         arrays = arrays_of(reply)
+        own_alpha = {"alpha": self._alpha_of[reply.metadata.src_node_id]}
+        check_prices_told(arrays, self.job.scenario.centre.model_copy(update=own_alpha))
         claim = read_claim(arrays, self.job.scenario.data.slots)
         return _Answer(
             claim, read_day_codes(arrays, self.model, len(self._models), len(claim.dates))

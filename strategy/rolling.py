@@ -19,7 +19,14 @@ from stratfed.meters.calendar import NoSharedDaysError, played_days
 from stratfed.meters.period import Period, period_of, period_until
 from stratfed.models.interface import Codes
 from stratfed.protocol.job import Job
-from stratfed.protocol.messages import Values, checked, read_codes, read_cost, read_dates
+from stratfed.protocol.messages import (
+    Values,
+    check_prices_told,
+    checked,
+    read_codes,
+    read_cost,
+    read_dates,
+)
 from stratfed.protocol.rolling import read_drawn, read_session_claims, write_period
 from stratfed.scenario import RunError
 
@@ -139,6 +146,7 @@ class RollingStrategy(Strategy):
 
     def _read_claims(self, reply: Message) -> _Answer:
         arrays = arrays_of(reply)
+        check_prices_told(arrays, self.scenario.centre)
         operator = self.operator
         claims = read_session_claims(arrays, self.period, operator.timeline, operator.min_kw)
         return _Answer(

@@ -45,7 +45,7 @@ def test_a_home_that_joins_has_noise_that_only_it_knows(site, tmp_path):
     twin = served(tmp_path / "twin")
     assert (own.draws_kw != twin.draws_kw).all()
     assert np.array_equal(own.draws_kw, served(tmp_path / "a").draws_kw)
-    assert np.array_equal(own.draws_kw, random_part(own.scenario, "a", own.rows))  # as with cars
+    assert np.array_equal(own.draws_kw, random_part(own.scenario, own.stream, own.rows))
     assert np.array_equal(own.model.fit(own.training_kw), twin.representatives)
     secret_file = tmp_path / "a/noise.key"
     assert secret_file.stat().st_mode & 0o777 == 0o600

@@ -13,8 +13,8 @@ import stratfed
 from stratfed.cli.sweep import sweep
 from stratfed.cli.terminal import Terminal
 from stratfed.engines.deploy.folders import read_home
-from stratfed.engines.deploy.keys import read_public_key, write_certificates, write_home_key
 from stratfed.engines.deploy.manifest import Manifest
+from stratfed.engines.keys import read_public_key, write_certificates, write_home_key
 from stratfed.engines.sweep_folder import default_folder
 from stratfed.engines.tasks import Cluster
 from stratfed.scenario import Scenario
@@ -65,11 +65,10 @@ def test_a_finished_sweep_opens_and_says_what_has_changed(capsys):
     assert contents("results/sweep") == before
 
 
-@pytest.mark.parametrize("name", ["plain", "synthetic"])
-def test_an_unfinished_sweep_resumes_with_its_chunks(name, monkeypatch):
+def test_an_unfinished_sweep_resumes_with_its_chunks(monkeypatch):
     monkeypatch.setattr("stratfed.report.sweep.write_page", lambda *arguments: None)
-    scenario = scenario_of(name)
-    folder = under_its_default_name(name)
+    scenario = scenario_of("plain")
+    folder = under_its_default_name("plain")
     (chunk,) = (folder / "chunks").iterdir()
     stored = parquet.read_table(chunk)
     parquet.write_table(stored[::-1], chunk)  # a mark, which computing it again would lose

@@ -37,6 +37,18 @@ def test_prices_reach_the_centre_only_under_alpha(tmp_path, alpha):
     assert grid.replies[3].content["arrays"]["weights"].numpy().any() == bool(alpha)
 
 
+@pytest.mark.parametrize(
+    "keys", [{"centre__alpha": [0, 1, 0]}, {"centre__billing": "guarantee", "cars": {}}]
+)
+def test_withheld_prices_are_not_taken_for_zero(tmp_path, keys):
+    grid = LocalGrid(game_on(awkward_meters(), **keys), tmp_path)
+    declining = game_on(awkward_meters(), **{"cars": {}} if "cars" in keys else {}).homes
+    grid.deal(declining)
+    grid.deal = lambda homes: None
+    with pytest.raises(RunError, match="'h1': it withholds its prices"):
+        grid.run()
+
+
 def altering(name, change):
     def tamper(place, message, reply):
         arrays = reply.content["arrays"]

@@ -201,7 +201,7 @@ def test_chunks_fit_around_those_that_are_stored():
 
 
 def test_a_sweep_that_memory_cannot_hold_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("stratfed.studies.sweep.footprint.memory_bytes", lambda: 10**9)
+    monkeypatch.setattr("stratfed.studies.sweep.footprint.allowed_bytes", lambda: 10**9)
     span = "start=0,stop=1,count=5000"
     axes = f"--set=sweep.axes=[{{slot=0,{span}}},{{slot=1,{span}}}]"
     error = invoke("sweep", axes, "--out", tmp_path / "out", status=2).stderr

@@ -21,6 +21,7 @@ from stratfed.protocol.schedules import CarSchedule, write_charging_rows
 from stratfed.report.folder import ResultFolder
 from stratfed.report.wording import counted, plan_lines, session_notes
 from stratfed.scenario import InputError, Scenario, load_scenario
+from stratfed.scenario.idle import refuse_keys_of_defend
 from stratfed.scenario.loading import Source
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ class PlanResult(Result):
         (folder.draft / "ocpp").mkdir()
         for home, profile in self.profiles.items():
             (folder.draft / "ocpp" / f"{_file_name(home)}.json").write_text(
-                json.dumps(profile, indent=1)
+                json.dumps(profile, indent=1), "utf-8"
             )
 
         result = self.as_json()
@@ -129,6 +130,7 @@ def plan(scenario: Source | Game = "default", at: str | datetime | None = None) 
     loaded = scenario.scenario if isinstance(scenario, Game) else load_scenario(scenario)
     if not loaded.cars:
         loaded = load_scenario(loaded, {"cars": {}})
+    refuse_keys_of_defend(loaded)
     now = minute_of(at, loaded.data.timezone)
     homes = build_homes(loaded, source.meters_for(loaded), source)
     first_reading = min(home.meter.dates[0] for home in homes)

@@ -21,6 +21,7 @@ from stratfed.progress import Progress, silent
 from stratfed.protocol.job import Federated
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import InputError, Scenario
+from stratfed.scenario.idle import refuse_keys_of_defend
 from stratfed.scenario.stages import users_stages
 
 if TYPE_CHECKING:
@@ -99,6 +100,7 @@ def run(
         InputError: A stage's object cannot travel to another process. Nothing was started.
         RunError: The federation started, and failed.
     """
+    refuse_keys_of_defend(game.scenario)
     profile = game.profile_of(game.scenario_noise if noise is None else noise)
     if noise is not None:
         keys = {"noise.mean_kw": profile.noise_kw}

@@ -11,6 +11,7 @@ from stratfed.game.game import Game
 from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import RunError
+from stratfed.scenario.idle import refuse_keys_of_defend
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -89,6 +90,7 @@ def solve(game: Game, progress: Progress = silent, *, confirm: bool = False) -> 
         progress: Is called with a few words now and then.
         confirm: Replay the profile shown on Flower, and fail unless the numbers agree.
     """
+    refuse_keys_of_defend(game.scenario)
     solution = find_equilibria(game, progress)
     difference = None
     if confirm:

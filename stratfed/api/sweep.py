@@ -20,6 +20,7 @@ from stratfed.game.game import Game
 from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import load_scenario
+from stratfed.scenario.idle import refuse_keys_of_defend
 from stratfed.scenario.stages import shipped
 from stratfed.studies.sweep.table import Tabulator
 
@@ -111,6 +112,7 @@ def sweep(
         >>> sweep(game, [{"key": "model.clusters", "values": [2, 4, 8]}]).to_frame()
     """
     scenario = load_scenario(game.scenario, None if axes is None else {"sweep.axes": axes})
+    refuse_keys_of_defend(scenario)
     tabulator = Tabulator(scenario, game.source)
     return SweepResult(tabulator, table_in_memory(tabulator, Cluster(address, workers), progress))
 
@@ -138,7 +140,7 @@ def sweep_into(
                 with ResultFolder(folder, result.command, resuming=True) as opened:
                     result.write(opened)
             result.export(folder, however_large=export)
-        stored = json.loads((folder / "result.json").read_text())
+        stored = json.loads((folder / "result.json").read_bytes())
     return StoredSweep(stored | {"table": str(table_path)}, change)  # the folder may have moved
 
 

@@ -22,6 +22,7 @@ from flwr.supercore.protobuf.constants import PROTOBUF_MEDIA_TYPE
 
 from stratfed.engines.endpoint import LOOPBACK
 from stratfed.engines.keys import parse_public_key
+from stratfed.engines.machine import actors_for
 from stratfed.engines.processes import START_S, Process, wait_for
 from stratfed.protocol.job import Federated, Job
 from stratfed.scenario import RunError
@@ -82,7 +83,10 @@ class Control:
             ),
         )
         if shards:
-            request.override_federation_config.num_supernodes = len(job.roster or [])
+            size = request.override_federation_config
+            size.num_supernodes = len(job.roster or [])
+            size.init_args_num_cpus = actors_for(size.num_supernodes)
+            size.client_resources_num_cpus = 1
         answer = api.StartRunResponse.FromString(self._post("start-run", request))
         return str(answer.run_id)
 

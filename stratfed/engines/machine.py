@@ -1,5 +1,11 @@
 """How much of this machine a command may use."""
 
+import psutil
+
+from stratfed.scenario.memory import allowed_bytes
+
+ENGINE_BYTES = 600 * 10**6
+"""The launcher, the SuperLink, the ServerApp and Ray's own processes, roughly."""
 ACTOR_BYTES = 470 * 10**6
 """One of the simulation's Ray actors, with the ClientApp and its libraries loaded, as measured."""
 
@@ -12,10 +18,8 @@ def usable_cpus() -> int:
 
 
 def available_bytes() -> int:
-    """The memory that is free now, under any container's limit. This imports Ray, which is slow."""
-    from ray._private.utils import estimate_available_memory
-
-    return int(estimate_available_memory())
+    """The memory that actors may take: what is free, and under a container's limit if any."""
+    return min(psutil.virtual_memory().available, allowed_bytes() - ENGINE_BYTES)
 
 
 def actors_for(homes: int) -> int:

@@ -55,7 +55,7 @@ class Training:
     @cached_property
     def _standard_draws(self) -> Floats:
         """(draws, homes, rows, slots)."""
-        draws = [standard_draws(self.scenario, home.id, home.rows) for home in self.homes]
+        draws = [standard_draws(self.scenario, home.stream, home.rows) for home in self.homes]
         return np.stack(draws, axis=1)
 
     def train(self, noise: Floats) -> Trained:

@@ -36,6 +36,7 @@ class Home(Closed):
         scenario: Narrowed to this home's own values.
         price: Its money per kWh on its own days, (1 or days, slots).
         driver: With `[cars]`, its sessions.
+        stream: With the scenario's seed, it fixes the random noise. It is the id, or a secret.
     """
 
     def __init__(self, scenario: Scenario, meter: Meter, prices: Prices) -> None:
@@ -45,6 +46,7 @@ class Home(Closed):
         self.price = prices.compactly_on(meter.dates)
         self.driver: Driver | None = None
         self.id = meter.id
+        self.stream = meter.id
         self.terms = terms_of(scenario, meter.id, self.price)
         self.model = model_of(scenario)
         self.has_variance = noise_root(scenario) is not None
@@ -66,8 +68,7 @@ class Home(Closed):
     @property
     def tells_prices(self) -> bool:
         """Its prices go only to a centre that has a use for them."""
-        centre = self.scenario.centre
-        return bool(centre.alpha or centre.price_weight or centre.billing != "as-drawn")
+        return self.scenario.centre.uses_prices
 
     @cached_property
     def representatives(self) -> Floats:
@@ -94,7 +95,7 @@ class Home(Closed):
     @cached_property
     def draws_kw(self) -> Floats:
         """(draws, rows, slots): its noise less the mean; a single zero without variance."""
-        return random_part(self.scenario, self.id, self.rows)
+        return random_part(self.scenario, self.stream, self.rows)
 
     def report(self, lie: Lie, shared: Floats | None = None) -> Report:
         """Its parameters with noise. In a later round, it first steps from the `shared` models."""

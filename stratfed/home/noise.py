@@ -52,21 +52,22 @@ def noise_root(scenario: Scenario) -> Floats | None:
     return vectors * np.sqrt(variances) @ vectors.T
 
 
-def random_part(scenario: Scenario, home_id: str, rows: int) -> Floats:
+def random_part(scenario: Scenario, stream: str, rows: int) -> Floats:
     """Zero-mean draws in kW, (draws, rows, slots); a single zero without variance.
 
-    They depend only on the seed, the home and the draw's number, so comparisons are paired.
+    They depend only on the seed, the home's `stream` and the draw's number, so comparisons are
+    paired.
     """
     root = noise_root(scenario)
     if root is None:
         return np.zeros((1, 1, 1))
-    return standard_draws(scenario, home_id, rows) @ root
+    return standard_draws(scenario, stream, rows) @ root
 
 
-def standard_draws(scenario: Scenario, home_id: str, rows: int) -> Floats:
+def standard_draws(scenario: Scenario, stream: str, rows: int) -> Floats:
     """(draws, rows, slots): a home's own standard normal draws."""
-    id_number = int.from_bytes(hashlib.sha256(home_id.encode()).digest()[:16])
-    generator = np.random.default_rng([scenario.seed, id_number])
+    stream_number = int.from_bytes(hashlib.sha256(stream.encode()).digest()[:16])
+    generator = np.random.default_rng([scenario.seed, stream_number])
     return generator.standard_normal((scenario.noise.draws, rows, scenario.data.slots))
 
 

@@ -161,7 +161,7 @@ class OperatingHome:
 
     @cached_property
     def _draws_kw(self) -> Floats:
-        return random_part(self.home.scenario, self.home.id, self.parameters.shape[1])
+        return random_part(self.home.scenario, self.home.stream, self.parameters.shape[1])
 
     @cached_property
     def _floor_kw(self) -> Floats:

@@ -8,9 +8,13 @@ import numpy as np
 from stratfed.home.building import build_homes, give_cars
 from stratfed.home.home import Home
 from stratfed.meters.source import MeterSource
-from stratfed.protocol.secret_seed import SECRET_FILE, give_secret, read_secret
 from stratfed.scenario import InputError, Scenario, load_scenario
 from stratfed.scenario.tariff import PriceFile
+
+SECRET_FILE = "noise.key"
+"""In the folder of a home that joined with its own key. It keeps the centre from its noise."""
+LEAST_SECRET_CHARACTERS = 32
+"""128 bits in hexadecimal."""
 
 NIGHTS_AHEAD = 366
 """Nightly sessions are laid out this far beyond today, for a home that runs on unchanged."""
@@ -25,7 +29,8 @@ def home_in(folder: Path, home_id: str) -> Home:
     if len(meters) != 1:
         raise InputError(f"{path} gives {len(meters)} homes. Set data.path and data.homes to one.")
     (home,) = build_homes(scenario, [replace(meters[0], id=home_id)], source)
-    give_secret(home, read_secret(folder))
+    if (folder / SECRET_FILE).exists():
+        home.stream = _read_secret(folder / SECRET_FILE)
     if not scenario.cars:
         return home
     if not scenario.cars.path and not scenario.has_nightly_sessions:
@@ -43,6 +48,13 @@ def last_change(folder: Path) -> float:
         paths += [named, *named.rglob("*")] if named.is_dir() else [named]
     # The time of any change to the file itself, which a copy that keeps old dates moves too.
     return max(path.stat().st_ctime for path in paths if path.exists())
+
+
+def _read_secret(path: Path) -> str:
+    secret = path.read_bytes().strip()
+    if len(secret) < LEAST_SECRET_CHARACTERS:
+        raise InputError(f"{path} is too short. Give {LEAST_SECRET_CHARACTERS} random characters.")
+    return secret.hex()
 
 
 def _files_of(scenario: Scenario) -> list[Path]:

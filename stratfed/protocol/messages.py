@@ -14,7 +14,7 @@ from stratfed.charging.terms import Terms
 from stratfed.home.statements import Claim, DayCodes, Report
 from stratfed.models.interface import Codes, Model
 from stratfed.scenario import Scenario
-from stratfed.scenario.schema import MAX_DAYS
+from stratfed.scenario.schema import MAX_DAYS, Centre
 from stratfed.scenario.stages import has_shape
 
 Arrays = Mapping[str, np.ndarray]
@@ -85,6 +85,15 @@ def write_claim(claim: Claim) -> Values:
         "norm": terms.norm,
         "delta": terms.delta,
     }
+
+
+def check_prices_told(arrays: Arrays, centre: Centre) -> None:
+    """A claim has zeros for prices that the home withholds. They must not be taken for prices."""
+    if centre.uses_prices and not checked(arrays, "tells_prices", ()):
+        raise BadReplyError(
+            "it withholds its prices. Set centre.alpha, centre.price_weight or centre.billing in "
+            "its own scenario too"
+        )
 
 
 def read_dates(arrays: Arrays) -> Dates:

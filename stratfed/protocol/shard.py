@@ -14,7 +14,6 @@ from stratfed.home.lie import Lie
 from stratfed.meters import Meter
 from stratfed.protocol.fitted_days import days_to_fit
 from stratfed.protocol.job import without_studies
-from stratfed.protocol.secret_seed import give_secret, seed_of
 from stratfed.scenario import Scenario
 
 DRIVER_ARRAYS = "plug_in", "plug_out", "kwh", "delivered_kwh"
@@ -27,12 +26,10 @@ def shard_bytes(
 
     `stages` are references, by key, in place of the scenario's Python objects.
     """
-    seed = seed_of(home)
     scenario = without_studies(home.scenario).replaced(stages or {})
-    scenario = scenario.model_copy(update={"seed": seed.public})
     arrays: dict[str, Any] = {
         "scenario": scenario.model_dump_json().encode(),
-        "secret": str(seed.secret),  # too long for an array of numbers
+        "stream": home.stream,
         "id": home.id,
         "dates": home.meter.dates,
         "load_kw": home.meter.load_kw,
@@ -58,7 +55,7 @@ def load_shard(content: bytes) -> Home:
         scenario = Scenario.model_validate_json(shard["scenario"].item())
         meter = Meter(str(shard["id"]), shard["dates"], shard["load_kw"])
         home = Home(scenario, meter, Prices(shard["prices"], shard.get("price_dates")))
-        give_secret(home, int(shard["secret"].item()))
+        home.stream = str(shard["stream"])
         home.lie = Lie(*(shard[field.name] for field in fields(Lie)))
         if "plug_in" in shard:
             home.driver = Driver(home.id, *(shard[name] for name in DRIVER_ARRAYS))

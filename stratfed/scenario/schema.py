@@ -5,6 +5,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from stratfed.scenario.built_in import AGGREGATORS, BILLINGS, MODELS, REMEDIES, YOUR_CENTRE
@@ -232,6 +233,11 @@ class Centre(Table):
     """How far rolling schedules lean toward cheap slots, in kW a home per unit of money per kWh."""
     leave_one_out: bool = False
     """Schedule each home from the other homes' reports alone. It needs home scope."""
+
+    @property
+    def uses_prices(self) -> bool:
+        """Whether the centre needs the prices of any home."""
+        return bool(np.any(self.alpha) or self.price_weight or self.billing != "as-drawn")
 
 
 class Search(Table):

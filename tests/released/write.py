@@ -29,7 +29,6 @@ FILES = '{ key = "data.homes", values = [1, 2] }'
 AXES = f"sweep.axes = [{SEEDS}, {NOISE}]\n"
 SWEEPS = {
     "plain": HOMES + AXES,
-    "synthetic": "data = { homes = 2, slots = 2, synthetic_days = 30 }\n" + AXES,
     "rounds": HOMES + f"sweep.axes = [{ROUNDS}, {NOISE}]\n",
     "solar": HOMES.replace("homes", "solar") + f"sweep.axes = [{FILES}, {NOISE}]\n",
     "substation": HOMES + 'centre = { calibrate = true, substation.path = "feeder.csv" }\n' + AXES,

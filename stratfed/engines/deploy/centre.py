@@ -128,7 +128,7 @@ def _is_locked(file: TextIO) -> bool:
 @contextmanager
 def _only_centre_of(folder: Path) -> Iterator[None]:
     """Refuse to be a second centre. The lock is not running.json's, which readers take too."""
-    with open(folder / "centre.lock", "a", opener=open_privately) as lock_file:
+    with open(folder / "centre.lock", "ab", opener=open_privately) as lock_file:
         try:
             fcntl.flock(lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -21,7 +21,7 @@ def write_scenario(folder: Path, scenario: Scenario, copy_files: bool = True) ->
 
 def write_sessions(path: Path, driver: Driver) -> Path:
     """Write a home's sessions, under the name that it has in its meter file. Returns `path`."""
-    with path.open("w") as file:
+    with path.open("w", encoding="utf-8") as file:
         print("home,plug_in,plug_out,kwh", file=file)
         for session in zip(driver.plug_in, driver.plug_out, driver.kwh.tolist(), strict=True):
             print("home", *session, sep=",", file=file)

@@ -16,9 +16,8 @@ from stratfed.engines.keys import write_certificates, write_home_key, write_priv
 from stratfed.engines.processes import SECRET_BYTES
 from stratfed.home.home import Home
 from stratfed.meters.writing import write_readings
-from stratfed.protocol.home_folder import home_in
+from stratfed.protocol.home_folder import SECRET_FILE, home_in
 from stratfed.protocol.job import public_part, without_studies
-from stratfed.protocol.secret_seed import SECRET_FILE
 from stratfed.scenario import InputError, Scenario, load_scenario
 from stratfed.scenario.loading import changed
 from stratfed.scenario.per_home import per_home
@@ -72,7 +71,7 @@ def join(invitation: Path, folder: Path, home_id: str, overrides: dict[str, Any]
                 f"{invitation} asks for a {key} under which a home reveals more than usual. To "
                 f"agree, add --set {key}={asked_value}."
             )
-    own_scenario = changed(scenario, overrides)
+    own_scenario = load_scenario(scenario, overrides)
     check_join(scenario, own_scenario, overrides)
     with _new_folder(folder):
         _furnish(folder, invitation, home_id, own_scenario, copy_files=False)
@@ -168,7 +167,7 @@ def _furnish(
     write_scenario(folder, scenario, copy_files)
     Manifest(role="home", address=address, id=home_id).write(folder)
     public_key = write_home_key(folder / "home.key")
-    (folder / "home.pub").write_text(public_key + "\n")
+    (folder / "home.pub").write_text(public_key + "\n", "utf-8")
     return public_key
 
 

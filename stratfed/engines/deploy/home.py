@@ -77,7 +77,8 @@ def home_running(
     shard_file.write_bytes(shard.content)
     os.utime(shard_file, (shard.read_at, shard.read_at))  # the ClientApp reads newer files itself
     node_config = scratch / "node.toml"
-    node_config.write_text(tomli_w.dumps({"shard": str(shard_file), "folder": str(folder)}))
+    paths = {"shard": str(shard_file), "folder": str(folder)}
+    node_config.write_text(tomli_w.dumps(paths), "utf-8")
 
     node_command: list[str | Path] = [
         "flower-supernode",

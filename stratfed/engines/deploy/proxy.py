@@ -80,7 +80,7 @@ class Proxy:
         """Start passing requests to the SuperLink, with the certificate in `folder`."""
         routes = "\n".join(ROUTE.format(route=route, link_port=link_port) for route in ROUTES)
         config = CONFIG.format(interface=self.interface, port=self.port, routes=routes)
-        (scratch / "nginx.conf").write_text(config)
+        (scratch / "nginx.conf").write_text(config, "utf-8")
         # Links spare the configuration from quoting the folder's path.
         for name in ("server.crt", "server.key"):
             (scratch / name).symlink_to(folder / name)

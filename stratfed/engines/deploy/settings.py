@@ -5,6 +5,7 @@ from typing import Any
 
 from stratfed.centre.calibration import feeder_of
 from stratfed.scenario import InputError, Scenario
+from stratfed.scenario.idle import refuse_keys_of_defend
 from stratfed.scenario.per_home import per_home
 
 USUAL = Scenario()
@@ -48,6 +49,7 @@ BILLING_KEYS = "centre.billing", "centre.reward"
 
 def check_init(scenario: Scenario, overrides: Mapping[str, Any], has_homes: bool) -> None:
     """Refuse a scenario that a deployed centre cannot run, and keys that no folder would keep."""
+    refuse_keys_of_defend(scenario)
     feeder_of(scenario, meters=[])  # the centre will have no readings to calibrate by
     for key in _dotted_keys(overrides):
         table = _table_of(key)
@@ -65,6 +67,7 @@ def check_run(
     deployed: Scenario, asked: Scenario, overrides: Mapping[str, Any], homes: int, is_plan: bool
 ) -> None:
     """Refuse a run that is `asked` for, if the homes of the `deployed` scenario cannot serve it."""
+    refuse_keys_of_defend(asked)
     for key in _dotted_keys(overrides):
         if is_plan and key in BILLING_KEYS:
             raise InputError(f"--set {key}: a plan bills nobody. Omit it.")

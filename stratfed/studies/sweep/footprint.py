@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-import psutil
-
 from stratfed.scenario import InputError
+from stratfed.scenario.memory import GB, allowed_bytes
 
 BYTES_PER_VALUE = 16
 """Eight in the table, and as many in the analysis's copy of a column."""
@@ -12,7 +11,6 @@ BYTES_PER_CHUNK = 1000
 """Its name and its task, here and in Ray's driver."""
 COPIES_OF_INPUTS = 3
 """Ours, the Ray driver's, and the one in Ray's store."""
-GIGABYTE = 10**9
 
 
 @dataclass(frozen=True)
@@ -41,14 +39,9 @@ class Footprint:
             ),
         }
         needed = sum(bytes_by_remedy.values())
-        if needed > memory_bytes():
+        if needed > allowed_bytes():
             remedy = max(bytes_by_remedy, key=bytes_by_remedy.__getitem__)
             raise InputError(
-                f"sweep.axes need at least {needed / GIGABYTE:,.1f} GB of memory, and this machine "
-                f"has {memory_bytes() / GIGABYTE:,.1f} GB. {remedy}."
+                f"sweep.axes need at least {needed / GB:,.1f} GB of memory, and this machine "
+                f"has {allowed_bytes() / GB:,.1f} GB. {remedy}."
             )
-
-
-def memory_bytes() -> int:
-    """This machine's memory."""
-    return int(psutil.virtual_memory().total)
