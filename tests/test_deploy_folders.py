@@ -68,7 +68,7 @@ def test_a_home_that_joins_has_noise_that_only_it_knows(site, tmp_path):
         "search.starts=2",
         "clients.lies=['need']",
         "noise.bound_kw=2",
-        "noise.draws=5",
+        "data.held_out=0.25",
         "model.clusters=3",
         "cars.min_kw=1",
     ],

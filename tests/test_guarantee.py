@@ -310,7 +310,7 @@ def test_a_users_billing_fines_the_sessions_that_leave_their_schedule(tmp_path, 
 
 @pytest.mark.parametrize("rules", ["rolling", "paper"])
 def test_searches_honour_a_users_billing(tmp_path, rules):
-    keys = {"clients__lies": ["timer"], "search__starts": 1}
+    keys = {"clients__lies": ["timer"]}
     fined = random_game(tmp_path, rules, 0, centre__billing=with_a_fine, **keys)
     as_drawn = random_game(tmp_path, rules, 0, centre__billing="as-drawn", **keys)
     tempted = as_drawn.best_response(0, Lie())

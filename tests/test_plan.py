@@ -51,7 +51,7 @@ def test_a_plan_uses_no_reading_of_its_own_day_or_later(tmp_path):
     def planned(changed_from):
         meters = awkward_meters(days=50, slots=24)
         for meter in meters:
-            meter.load_kw[meter.dates >= np.datetime64(changed_from), 2] += 9
+            meter.load_kw[meter.dates >= np.datetime64(changed_from)] += 9
         write_meters(tmp_path / "meters.csv", meters)
         return stratfed.plan(scenario, "2013-02-10 19:00").to_frame()
 
@@ -80,7 +80,7 @@ def test_running_homes_plan_from_what_was_appended(tmp_path):
             return stratfed.plan(site.scenario, "2013-02-11T18:00").to_frame().kw.tolist()
 
         stale = append("sessions.csv", lambda n: ["2013-02-11 18:00", "2013-02-12 07:00", 20 * n])
-        fresh = append("meters.csv", lambda n: ["2013-02-10", *np.arange(24) % 5 * n])
+        fresh = append("meters.csv", lambda n: ["2013-02-10", *np.full(24, 9 * n)])
         first = plan("2013-02-11T18:00")
         assert pd.concat(first).kw.tolist() == pytest.approx(fresh)
         assert fresh != pytest.approx(stale)

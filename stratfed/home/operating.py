@@ -15,7 +15,7 @@ from stratfed.home.lie import Lie
 from stratfed.home.noise import Reporter, floor_of, random_part, reporter
 from stratfed.home.statements import Report, SessionClaims
 from stratfed.meters.period import TRAINING_DAYS, Period
-from stratfed.models.forecast import forecasts_for, grouped_forecasts_for
+from stratfed.models.forecast import forecasts_for, grouped_forecasts_for, mean_of_first_days
 from stratfed.models.interface import Codes, Model
 
 FULL_KWH = 1e-6
@@ -84,8 +84,11 @@ class OperatingHome:
         fits = []
         for day in self.period.refits:
             recent_kw = grouped_kw[max(0, day - TRAINING_DAYS) : day + 1]
-            is_known = recent_kw.any(axis=1)
-            fits.append(self.home.model.refit(recent_kw[is_known] if is_known.any() else recent_kw))
+            known_kw = recent_kw[recent_kw.any(axis=1)]
+            if not len(known_kw):
+                first_kw = mean_of_first_days(self.period.first + day, meter, min_days)
+                known_kw = np.tile(first_kw, (len(recent_kw), 1))
+            fits.append(self.home.model.refit(known_kw))
         return np.stack(fits)
 
     def report(self, lie: Lie) -> Report:

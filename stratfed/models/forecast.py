@@ -4,6 +4,7 @@ import numpy as np
 
 from stratfed.arrays import Dates, Floats
 from stratfed.compiled import compiled
+from stratfed.meters import Meter
 
 NEWEST_WEIGHT = 0.15
 """Of the latest day in the mean. Peaks barely change between 0.08 and 0.25."""
@@ -31,6 +32,15 @@ def grouped_forecasts_for(dates: Dates, own_dates: Dates, own_kw: Floats, min_da
     group_weight = 1 - (1 - NEWEST_WEIGHT) ** min_days
     means_kw = _running_means(own_kw[members].mean(axis=1), group_weight)
     return means_kw[np.searchsorted(own_dates[members[:, -1]], dates)]
+
+
+def mean_of_first_days(date: np.datetime64, meter: Meter, min_days: int) -> Floats:
+    """(slots,): what stands in until a group is complete. It is zero before `min_days` days.
+
+    It takes a multiple of `min_days` days in a row, so it too singles out none of them.
+    """
+    days = np.searchsorted(meter.dates, date) // min_days * min_days
+    return meter.load_kw[:days].sum(axis=0) / max(days, 1)
 
 
 @compiled(reorder=False)
