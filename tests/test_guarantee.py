@@ -34,6 +34,8 @@ def random_game(folder, rules, seed, **keys):
         "centre__billing": "guarantee",
         "centre__reward": rng.uniform(0.005, 0.1),
     } | keys
+    if keys["centre__billing"] != "guarantee":
+        del keys["centre__reward"]
     meters = awkward_meters(HOMES, days=30, slots=SLOTS, seed=seed)
     if rules == "rolling":
         sessions = random_sessions(seed, HOMES, days=30)
