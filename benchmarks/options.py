@@ -10,6 +10,7 @@ from benchmarks.play import baseline_seconds, game_of, play_seconds
 from benchmarks.timing import print_table
 
 SIZES = [(3, 48, 5), (20, 96, 6), (150, 24, 12)]
+EXAMPLES = Path(__file__).parents[1] / "docs/examples"
 HOME_SCOPE = {"centre.scope": "home"}
 OPTIONS = {
     "None": {},
@@ -31,6 +32,8 @@ OPTIONS = {
     "12 blocks, re-clustered": {"model.blocks": 12, "centre.aggregator": "recluster"},
     "Three rounds, per round": {"model.rounds": 3},
     "A home's cost is a 2-norm": {"clients.norm": 2},
+    "Your own model (`pca.py`)": {"model.kind": f"{EXAMPLES}/pca.py:FederatedPCA"},
+    "Your own aggregator (`plugins.py`)": {"centre.aggregator": f"{EXAMPLES}/plugins.py:midrange"},
 }
 
 
@@ -50,7 +53,7 @@ def main() -> None:
                     keys = {"clients.window": (keys["clients.window"] * size[0])[: size[0]]}
                 game = game_of(*size, **keys)
                 for home, fitted in zip(game.homes, plain.homes, strict=True):
-                    if "model.blocks" not in keys:
+                    if not any(key.startswith("model.") for key in keys):
                         home.representatives = fitted.representatives
                 seconds = play_seconds(game, 0.5) / game.rules.draws / game.scenario.model.rounds
                 row.append(f"{baseline / seconds:.1f}")

@@ -13,6 +13,8 @@ SIZES = [(2, 2, 4, 30), (2, 48, 4, 20), (32, 48, 8, 5), (300, 48, 8, 6)]
 
 def game_of(homes: int, slots: int, clusters: int, **keys: object) -> stratfed.Game:
     sizes = {"data.homes": homes, "data.slots": slots, "model.clusters": clusters}
+    if "model.kind" in keys:
+        del sizes["model.clusters"]
     keys = {"data.synthetic_days": 352, **sizes, **keys}
     return stratfed.Game(stratfed.load_scenario("default", keys))
 

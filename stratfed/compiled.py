@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 DIGEST_CHARACTERS = 16
 """64 bits of the hash: ample to tell versions of the source apart."""
@@ -30,25 +31,16 @@ def _cache_folder() -> str:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parent.rglob("*.py")):
         source = path.read_bytes()
-        if b"@compiled" in source:
+        if b"stratfed.compiled import" in source:
             digest.update(source)
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache / "stratfed"
     return str(Path(root, digest.hexdigest()[:DIGEST_CHARACTERS]))
 
 
-def compiled(reorder: bool = True, allocates: bool = True) -> Callable[[Callable[..., Any]], Any]:
-    """Compile without the GIL. `reorder` lets sums run in vector lanes; values must be finite.
-
-    A function that `allocates` no array, and returns none, can skip counting references to its
-    arguments. In short loops that counting costs more than the arithmetic.
-    """
-    flags = set(ALWAYS_ALLOWED)
-    if reorder:
-        flags |= ALLOWED_TO_REORDER
-    options: dict[str, Any] = {"nogil": True, "fastmath": flags, "error_model": "numpy"}
-    if not allocates:
-        options["_nrt"] = False
+def compiled(reorder: bool = True) -> Callable[[Callable[..., Any]], Any]:
+    """Compile without the GIL. `reorder` lets sums run in vector lanes; values must be finite."""
+    options = _options(reorder) | {"nogil": True, "no_cfunc_wrapper": True}
 
     def decorate(function: Callable[..., Any]) -> Any:
         # The setting is global, so it is put back for any other user of Numba.
@@ -63,3 +55,20 @@ def compiled(reorder: bool = True, allocates: bool = True) -> Callable[[Callable
             config.CACHE_DIR = previous_folder
 
     return decorate
+
+
+def inner(reorder: bool = True, allocates: bool = False) -> Callable[[Callable[..., Any]], Any]:
+    """For a function that only compiled code calls. It needs no wrapper, so it compiles sooner.
+
+    Unless it `allocates` an array or returns one, it skips counting references to its arguments.
+    In short loops that counting costs more than the arithmetic.
+    """
+    decorate: Callable[[Callable[..., Any]], Any] = register_jitable(
+        **_options(reorder), _nrt=allocates
+    )
+    return decorate
+
+
+def _options(reorder: bool) -> dict[str, Any]:
+    flags = ALWAYS_ALLOWED | ALLOWED_TO_REORDER if reorder else set(ALWAYS_ALLOWED)
+    return {"fastmath": flags, "error_model": "numpy"}

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stratfed.charging.waterfill import waterfill
+from stratfed.charging.closed_forms import flatten
 
 bases = st.lists(st.floats(-20, 20).map(lambda x: round(x, 1)), min_size=1, max_size=48)
 
 
 def filled(base, need):
     charging = np.empty(len(base))
-    waterfill(np.array(base, dtype=float), np.ones(len(base)), need, charging)
+    flatten(np.array([need], float), np.array([0]), np.array([base], float), charging[None])
     return charging
 
 

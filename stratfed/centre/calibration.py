@@ -24,11 +24,9 @@ class Calibration:
     mean_day_kw: Floats
     """(slots,)."""
 
-    def shift_kw(self, estimated_kw: Floats) -> Floats:
-        """(..., slots): what to add to the feeder's estimated load, (..., days, slots)."""
-        days = estimated_kw.shape[-2]
-        total_kw = np.einsum("...ds->...s", estimated_kw)  # several times faster than `sum`
-        return self.mean_day_kw - total_kw / days
+    def shift_kw(self, total_kw: Floats) -> Floats:
+        """(..., slots): what to add to the feeder's estimate, given its sum over those days."""
+        return self.mean_day_kw - total_kw / len(self.days.dates)
 
 
 class Feeder(BaseModel):

@@ -49,7 +49,7 @@ class Planner:
             if self.calibration:
                 if not is_one_story:
                     own_days_kw = self._decoded(models, number, [own.past for own in codes])
-                total_kw = _on_days(self.calibration.days, own_days_kw).sum(axis=0)
+                total_kw = _on_days(self.calibration.days, own_days_kw).sum(axis=(0, 1))
                 estimates_kw += self.calendar.shared_out(self.calibration.shift_kw(total_kw))
             yield self.scheduler.plan(estimates_kw)
 

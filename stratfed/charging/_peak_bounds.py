@@ -8,7 +8,7 @@ need is in kW-slots.
 from typing import NamedTuple
 
 from stratfed.arrays import Floats, Ints
-from stratfed.compiled import compiled
+from stratfed.compiled import inner
 
 TOUCHING = 1e-13
 """A relative gap that counts as none: some hundreds of times a double's rounding, 2e-16."""
@@ -39,7 +39,7 @@ class _Tangent(NamedTuple):
     """The price of the dearest slot that the need reaches under this peak."""
 
 
-@compiled()
+@inner()
 def bound_by_peak(
     base: Floats, limits: Floats, need: float, peak: float, width: Floats, low: Floats, high: Floats
 ) -> None:
@@ -49,7 +49,7 @@ def bound_by_peak(
         high[slot] = min(limits[slot] * need, peak * width[slot] - base[slot])
 
 
-@compiled()
+@inner()
 def bound_by_trade_off(day: Day, least_peak: float, low: Floats, high: Floats) -> None:
     """Write the bounds that leave only the schedules of least peak plus bill.
 
@@ -86,7 +86,7 @@ def bound_by_trade_off(day: Day, least_peak: float, low: Floats, high: Floats) -
             high[slot] = low[slot]
 
 
-@compiled()
+@inner()
 def _tangent_at(peak: float, day: Day, low: Floats, high: Floats) -> _Tangent:
     """The cost's tangent at a peak. It also writes the bounds for that peak.
 
@@ -98,11 +98,13 @@ def _tangent_at(peak: float, day: Day, low: Floats, high: Floats) -> _Tangent:
     1, and gains |saving| in every slot whose bound is set by the peak.
     """
     base, limits, need, price, order = day
+    unmet = need
     for slot in range(len(base)):
-        low[slot] = max(0.0, -peak - base[slot])
+        least = max(0.0, -peak - base[slot])
+        low[slot] = least
         high[slot] = min(limits[slot] * need, peak - base[slot])
+        unmet -= least
 
-    unmet = need - low.sum()
     marginal_price = 0.0
     for slot in order:
         marginal_price = price[slot]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.compiled import compiled
+from stratfed.compiled import compiled, inner
 
 HUGE = 1e300
 ROUNDING = 1e-9
@@ -62,7 +62,7 @@ def cheapest_stretches(
     return firsts, lengths
 
 
-@compiled(reorder=False, allocates=False)
+@inner(reorder=False)
 def _fill(
     begin: int, end: int, price: Floats, most_kw: Floats, need: float, charging_kw: Floats
 ) -> float:

@@ -11,8 +11,9 @@ import numpy as np
 
 from stratfed.arrays import Floats, Ints
 from stratfed.charging._peak_bounds import Day, bound_by_peak, bound_by_trade_off
+from stratfed.charging._sharing import new_sharing, share
 from stratfed.charging.waterfill import Workspace, fill_between, waterfill
-from stratfed.compiled import compiled
+from stratfed.compiled import compiled, inner
 
 FLATTEN = 0
 """One group with no limits: plain waterfilling. This is the paper's rule."""
@@ -27,10 +28,6 @@ SHARE = 4
 
 ONLY_GROUP = 0
 """The index of the group, in every kind of rule but SHARE."""
-SETTLED = 1e-13
-"""A relative move that counts as none: some hundreds of times a double's rounding, 2e-16."""
-MAX_SWEEPS = 20_000
-"""A safety cap on the rounds of `SHARE`. Every round ends on a feasible schedule."""
 
 
 class Rule(NamedTuple):
@@ -54,10 +51,29 @@ class Rule(NamedTuple):
     order: Ints
     """The same shape: slots from cheap to dear."""
 
+    @property
+    def is_the_papers(self) -> bool:
+        """Whether `flatten` will do. It is quicker to run, and much quicker to compile."""
+        return self.kind == FLATTEN and self.delta == 1
+
 
 def fill_days(rule: Rule, estimates: Floats) -> Floats:
     """Each group's charging (days, groups, slots), from the estimated load (days, slots)."""
-    return fill_chosen_days(rule, np.arange(len(estimates)), estimates)
+    days = np.arange(len(estimates))
+    if not rule.is_the_papers:
+        return fill_chosen_days(rule, days, estimates)
+    charging = np.empty(estimates.shape)
+    flatten(rule.needs[ONLY_GROUP], days, estimates, charging)
+    return charging[:, None]
+
+
+@compiled()
+def flatten(needs: Floats, days: Ints, estimates: Floats, charging: Floats) -> None:
+    """Write the paper's charging for some days. Row i of both arrays is for days[i]."""
+    even_width = np.ones(estimates.shape[1])
+    for row in range(len(days)):
+        need = needs[min(days[row], len(needs) - 1)]
+        waterfill(estimates[row], even_width, need, charging[row])
 
 
 @compiled()
@@ -70,6 +86,7 @@ def fill_chosen_days(rule: Rule, days: Ints, estimates: Floats) -> Floats:
     work = Workspace(
         low=np.empty(slots), high=np.empty(slots), floor=np.empty(slots), open_width=np.empty(slots)
     )
+    sharing = new_sharing(groups, slots)
     limits = rule.limits[ONLY_GROUP]
 
     for row in range(len(days)):
@@ -78,7 +95,7 @@ def fill_chosen_days(rule: Rule, days: Ints, estimates: Floats) -> Floats:
             base[slot] = rule.delta * estimates[row, slot]
         need_day = min(day, rule.needs.shape[1] - 1)
         if rule.kind == SHARE:
-            _share(base, rule.needs[:, need_day], rule.limits, even_width, by_group[row], work)
+            share(base, rule.needs[:, need_day], rule.limits, by_group[row], sharing)
             continue
 
         need = rule.needs[ONLY_GROUP, need_day]
@@ -107,49 +124,8 @@ def fill_chosen_days(rule: Rule, days: Ints, estimates: Floats) -> Floats:
     return by_group
 
 
-@compiled()
+@inner()
 def _bound_by_limits(limits: Floats, need: float, low: Floats, high: Floats) -> None:
     for slot in range(len(limits)):
         low[slot] = 0.0
         high[slot] = limits[slot] * need
-
-
-@compiled()
-def _share(
-    load: Floats,
-    needs: Floats,
-    limits: Floats,
-    even_width: Floats,
-    by_group: Floats,
-    work: Workspace,
-) -> None:
-    """Write the groups' charging that makes the total flattest. It is also added to `load`.
-
-    This is block coordinate descent on |load + all charging|^2. Start from the schedule that has no
-    limits, split by need. Then each group in turn takes its charging out and waterfills it back,
-    within its own limits, until no group moves.
-    """
-    groups, slots = by_group.shape
-    poured = np.empty(slots)
-    total_need = needs.sum()
-    waterfill(load, even_width, total_need, poured)
-    for slot in range(slots):
-        load[slot] += poured[slot]
-        for group in range(groups):
-            part = poured[slot] * needs[group] / total_need if total_need > 0 else 0.0
-            by_group[group, slot] = part
-
-    scale = np.abs(load).max() + total_need
-    for _ in range(MAX_SWEEPS):
-        largest_move = 0.0
-        for group in range(groups):
-            for slot in range(slots):
-                load[slot] -= by_group[group, slot]
-            _bound_by_limits(limits[group], needs[group], work.low, work.high)
-            fill_between(load, even_width, needs[group], poured, work)
-            for slot in range(slots):
-                largest_move = max(largest_move, abs(poured[slot] - by_group[group, slot]))
-                load[slot] += poured[slot]
-                by_group[group, slot] = poured[slot]
-        if largest_move <= SETTLED * scale:
-            break

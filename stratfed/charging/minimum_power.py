@@ -6,7 +6,7 @@ waterfilled over those steps alone, between the minimum and the limit.
 
 from stratfed.arrays import Floats, Ints
 from stratfed.charging.one_car import Basin, pour_between
-from stratfed.compiled import compiled
+from stratfed.compiled import inner
 
 ROUNDING = 1e-9
 """In kW or kW-steps. Every test has this margin, so that the last digits decide nothing."""
@@ -15,7 +15,7 @@ EARLIER_FIRST_KW = 1e-7
 among them must not depend on rounding."""
 
 
-@compiled(reorder=False, allocates=False)
+@inner(reorder=False)
 def pour_above_minimum(
     basin: Basin, steps: int, need: float, min_kw: float, limit_kw: float
 ) -> None:
@@ -41,7 +41,7 @@ def pour_above_minimum(
     pour_between(basin, steps, need)
 
 
-@compiled(reorder=False, allocates=False)
+@inner(reorder=False)
 def _steps_to_switch_on(
     base_kw: Floats, lowest_first: Ints, need: float, min_kw: float, limit_kw: float
 ) -> int:
@@ -66,7 +66,7 @@ def _steps_to_switch_on(
     return len(lowest_first)
 
 
-@compiled(reorder=False, allocates=False)
+@inner(reorder=False)
 def _sort_steps(base_kw: Floats, keys_kw: Floats, order: Ints) -> None:
     """Write the steps to `order`, lowest first. `keys_kw` is scratch.
 

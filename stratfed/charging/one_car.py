@@ -6,7 +6,7 @@ import numpy as np
 
 from stratfed.arrays import Floats, Ints
 from stratfed.charging.waterfill import Workspace, fill_between
-from stratfed.compiled import compiled
+from stratfed.compiled import inner
 
 
 class Basin(NamedTuple):
@@ -22,14 +22,14 @@ class Basin(NamedTuple):
     """For sorting the steps."""
 
 
-@compiled()
+@inner(allocates=True)
 def new_basin(steps: int) -> Basin:
     """For stays of up to this many steps."""
     work = Workspace(np.empty(steps), np.empty(steps), np.empty(steps), np.empty(steps))
     return Basin(np.empty(steps), np.empty(steps), np.ones(steps), work, np.arange(steps))
 
 
-@compiled(allocates=False)
+@inner()
 def pour(basin: Basin, steps: int, need: float, limit_kw: float) -> None:
     """Waterfill a need, in kW-steps, over the first `steps` of the base, at up to `limit_kw`."""
     for step in range(steps):
@@ -38,7 +38,7 @@ def pour(basin: Basin, steps: int, need: float, limit_kw: float) -> None:
     pour_between(basin, steps, need)
 
 
-@compiled(allocates=False)
+@inner()
 def pour_between(basin: Basin, steps: int, need: float) -> None:
     """The same, between the bounds that the caller has written to `basin.work`."""
     low, high, floor, open_width = basin.work

@@ -17,7 +17,7 @@ from stratfed.charging.expected import DAYS_AHEAD, Arrivals, learn_expected
 from stratfed.charging.minimum_power import ROUNDING, pour_above_minimum
 from stratfed.charging.one_car import Basin, new_basin, pour
 from stratfed.charging.sessions import Sessions
-from stratfed.compiled import compiled
+from stratfed.compiled import compiled, inner
 from stratfed.meters.timeline import Timeline
 
 
@@ -132,7 +132,7 @@ def _roll(cars: _Cars, known: _Known, lean_kw: Floats, min_kw: float) -> Floats:
     return plans.charging_kw
 
 
-@compiled(reorder=False, allocates=False)
+@inner(reorder=False)
 def _look_ahead(
     now: int, until: int, known: _Known, expected_kw: Floats, outlook_kw: Floats
 ) -> None:
@@ -149,7 +149,7 @@ def _look_ahead(
             ahead -= slots
 
 
-@compiled(reorder=False, allocates=False)
+@inner(reorder=False)
 def _plan(car: int, now: int, cars: _Cars, min_kw: float, plans: _Plans, basin: Basin) -> None:
     """Plan one car afresh from the step `now`."""
     charging_kw, total_kw, outlook_kw, lean_kw = plans

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Floats
-from stratfed.compiled import compiled
+from stratfed.compiled import compiled, inner
 
 HUGE = 1e300
 """Stands for infinity, because compiled code needs finite values. Near the largest double."""
@@ -45,21 +45,23 @@ def fill_within(base: Floats, need: float, limits: Floats) -> Floats:
         >>> fill_within(np.array([1.0, 3.0]), 4.0, np.array([2.5, 2.5]))
         array([2.5, 1.5])
     """
+    return _fill_within(np.array(base, dtype=float), float(need), np.array(limits, dtype=float))
+
+
+@compiled()
+def _fill_within(base: Floats, need: float, limits: Floats) -> Floats:
     slots = len(base)
     work = Workspace(
-        low=np.zeros(slots),
-        high=np.array(limits, dtype=float),
-        floor=np.empty(slots),
-        open_width=np.empty(slots),
+        low=np.zeros(slots), high=limits, floor=np.empty(slots), open_width=np.empty(slots)
     )
     charging = np.empty(slots)
-    fill_between(np.array(base, dtype=float), np.ones(slots), float(need), charging, work)
+    fill_between(base, np.ones(slots), need, charging, work)
     return charging
 
 
-@compiled(allocates=False)
-def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> None:
-    """Write charging = width * max(level - floor, 0), at the level where it sums to `need`.
+@inner()
+def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> float:
+    """Write charging = width * max(level - floor, 0), and return the level. It sums to `need`.
 
     The arrays are (slots,). A slot is a vessel of some `width`, usually 1, whose `floor` is its
     load over that width. If the slots under water were known, the level would be
@@ -86,9 +88,10 @@ def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> No
 
     for slot in range(len(floor)):
         charging[slot] = width[slot] * max(level - floor[slot], 0.0) if need > 0 else 0.0
+    return level
 
 
-@compiled(allocates=False)
+@inner()
 def fill_between(
     base: Floats, width: Floats, need: float, charging: Floats, work: Workspace
 ) -> None:
@@ -121,7 +124,7 @@ def fill_between(
         charging[slot] = least + charging[slot] if open_width[slot] > 0 else most
 
 
-@compiled(reorder=False, allocates=False)
+@inner(reorder=False)
 def _close_overflowing(poured: Floats, low: Floats, high: Floats, open_width: Floats) -> float:
     """Close each slot where more was poured than fits above `low`. Return what those slots hold."""
     taken = 0.0

@@ -1,6 +1,7 @@
 """Which days are played, and who is present on them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Calendar:
     rows: Ints
     """(homes, days): each played day's place among a home's own days, or ABSENT."""
 
-    @property
+    @cached_property
     def present(self) -> Flags:
         """(homes, days): whether a home has a played day."""
         return self.rows != ABSENT

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stratfed.arrays import Flags, Floats, Ints
-from stratfed.compiled import compiled
+from stratfed.compiled import inner
 
 Singles = NDArray[np.float32]
 Four = tuple[float, float, float, float]
@@ -73,13 +73,13 @@ class _Rank(NamedTuple):
     second: float
 
 
-@compiled()
+@inner()
 def round_up(number: int, step: int) -> int:
     """The least multiple of `step` that is at least `number`."""
     return (number + step - 1) // step * step
 
 
-@compiled()
+@inner(allocates=True)
 def single_models(models: Floats) -> SingleModels:
     """Prepare models (models, clusters, slots) for `score_tile`."""
     count, clusters, slots = models.shape
@@ -110,27 +110,23 @@ def single_models(models: Floats) -> SingleModels:
     return singles
 
 
-@compiled()
+@inner()
 def _rewrite_as_changes(singles: SingleModels) -> None:
     """Rewrite each model that differs from the first in under half of its fours of slots."""
     rows, _, is_change, scored_fours, reach_kw = singles
     count, clusters, slots = rows.shape
     fours = slots // FOUR
-    differs = np.zeros(fours, np.bool_)
 
     for model in range(1, count):
+        changed_fours = 0
         for four in range(fours):
-            differs[four] = False
-        for row in range(clusters):
-            for slot in range(slots):
-                if rows[model, row, slot] != rows[0, row, slot]:
-                    differs[slot // FOUR] = True
-        if np.count_nonzero(differs) >= fours / 2:
+            changed_fours += _differs(rows, model, four)
+        if changed_fours >= fours / 2:
             continue
 
         is_change[model] = True
         for four in range(fours):
-            scored_fours[model, four] = differs[four]
+            scored_fours[model, four] = _differs(rows, model, four)
         square = 0.0
         for row in range(clusters):
             for slot in range(slots):
@@ -140,7 +136,17 @@ def _rewrite_as_changes(singles: SingleModels) -> None:
         reach_kw[model] = max(reach_kw[model], reach_kw[0]) + np.sqrt(square)
 
 
-@compiled(reorder=False)
+@inner()
+def _differs(rows: Singles, model: int, four: int) -> bool:
+    """Whether a model differs from the first anywhere in a four of slots."""
+    for row in range(rows.shape[1]):
+        for slot in range(FOUR * four, FOUR * (four + 1)):
+            if rows[model, row, slot] != rows[0, row, slot]:
+                return True
+    return False
+
+
+@inner(reorder=False)
 def score_tile(
     tile: Singles,
     rows: Singles,
@@ -185,24 +191,20 @@ def score_tile(
                 scores[top + 3, day] = _add_products(scores[top + 3, day], row_3, kw)
 
 
-@compiled(reorder=False)
+@inner(reorder=False)
 def _four_slots(rows: Singles, row: int, slot: int) -> Four:
     return rows[row, slot], rows[row, slot + 1], rows[row, slot + 2], rows[row, slot + 3]
 
 
-@compiled(reorder=False)
+@inner(reorder=False)
 def _add_products(total: float, row: Four, day: Four) -> float:
     return total + row[0] * day[0] + row[1] * day[1] + row[2] * day[2] + row[3] * day[3]
 
 
-@compiled()
+@inner()
 def rank_scores(scores: Singles, ranks: Ranks) -> None:
     """Write each day's best row and its two least scores, from scores (rows, TILE)."""
-    for day in range(TILE):
-        ranks.row[day] = 0
-        ranks.best[day] = FAR
-        ranks.second[day] = FAR
-
+    _clear(ranks)
     # Four rows at a time, so that a day's rank is loaded and stored once for all four.
     for top in range(0, len(scores), FOUR):
         for day in range(TILE):
@@ -216,7 +218,37 @@ def rank_scores(scores: Singles, ranks: Ranks) -> None:
             ranks.second[day] = rank.second
 
 
-@compiled()
+@inner(reorder=False)
+def rank_short_days(tile: Singles, rows: Singles, offsets: Singles, ranks: Ranks) -> None:
+    """`score_tile` and `rank_scores` in one, for days of four slots, whose scores need no store."""
+    _clear(ranks)
+    for top in range(0, len(rows), FOUR):
+        row_0 = _four_slots(rows, top, 0)
+        row_1 = _four_slots(rows, top + 1, 0)
+        row_2 = _four_slots(rows, top + 2, 0)
+        row_3 = _four_slots(rows, top + 3, 0)
+        offset = offsets[top], offsets[top + 1], offsets[top + 2], offsets[top + 3]
+        for day in range(TILE):
+            kw = tile[0, day], tile[1, day], tile[2, day], tile[3, day]
+            rank = _Rank(ranks.row[day], ranks.best[day], ranks.second[day])
+            rank = _with_score(rank, top, _add_products(offset[0], row_0, kw))
+            rank = _with_score(rank, top + 1, _add_products(offset[1], row_1, kw))
+            rank = _with_score(rank, top + 2, _add_products(offset[2], row_2, kw))
+            rank = _with_score(rank, top + 3, _add_products(offset[3], row_3, kw))
+            ranks.row[day] = rank.row
+            ranks.best[day] = rank.best
+            ranks.second[day] = rank.second
+
+
+@inner()
+def _clear(ranks: Ranks) -> None:
+    for day in range(TILE):
+        ranks.row[day] = 0
+        ranks.best[day] = FAR
+        ranks.second[day] = FAR
+
+
+@inner()
 def _with_score(rank: _Rank, row: int, score: float) -> _Rank:
     """A day's rank once one more row is counted."""
     wins = score < rank.best
@@ -226,7 +258,7 @@ def _with_score(rank: _Rank, row: int, score: float) -> _Rank:
     return _Rank(best_row, best, min(loser, rank.second))
 
 
-@compiled()
+@inner()
 def label_clear_days(
     ranks: Ranks, norms: Singles, reach_kw: float, slots: int, labels: Ints
 ) -> int:

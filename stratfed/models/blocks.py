@@ -77,20 +77,27 @@ def blocks_of(slots: int, blocks: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def by_block(function: Callable[[int, Floats], Floats], batch: Floats, blocks: int) -> Floats:
-    """Join `function(block, that block of the batch)` along the slots.
+def by_block(
+    function: Callable[[int, Floats], Floats], batch: Floats, blocks: int, slots_axis: int = -1
+) -> Floats:
+    """Join `function(block, that block of the batch)` along the slots, which are `slots_axis`.
 
     `batch` is (profiles, ..., slots). A search's neighbouring profiles differ in one block, so a
     block that is the same as in the profile before is not computed again.
     """
     if blocks == 1 or not len(batch):
         return function(0, batch)
+    cuts = blocks_of(batch.shape[-1], blocks)
     inner_axes = tuple(range(1, batch.ndim - 1))
     changed = (batch[1:] != batch[:-1]).any(axis=inner_axes)  # (profiles - 1, slots)
+    is_new = np.ones((len(batch), blocks), bool)
+    is_new[1:] = np.logical_or.reduceat(changed, [cut.start for cut in cuts], axis=1)
+    latest_new = is_new.cumsum(axis=0) - 1
+
     parts = []
-    for block, cut in enumerate(blocks_of(batch.shape[-1], blocks)):
-        is_new = np.append(True, changed[:, cut].any(axis=1))
-        results = function(block, np.ascontiguousarray(batch[is_new, ..., cut]))
-        latest_new = is_new.cumsum() - 1
-        parts.append(results[latest_new])
-    return np.concatenate(parts, axis=-1)
+    for block, cut in enumerate(cuts):
+        are_all_new = latest_new[-1, block] == len(batch) - 1
+        new = batch[..., cut] if are_all_new else batch[is_new[:, block], ..., cut]
+        results = function(block, np.ascontiguousarray(new))
+        parts.append(results if are_all_new else results[latest_new[:, block]])
+    return np.concatenate(parts, axis=slots_axis)

@@ -64,7 +64,8 @@ class KMeans(Model):
         """One step of Lloyd's method from each of `models`, for a later federated round."""
         from stratfed.models.lloyd import step_from_each
 
-        return Step(*step_from_each(np.ascontiguousarray(models), *groups))
+        shares = groups.days / groups.days.sum()
+        return Step(*step_from_each(np.ascontiguousarray(models), groups.means_kw, shares))
 
 
 def kmeans_for(scenario: Scenario) -> Model:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.compiled import compiled
+from stratfed.compiled import compiled, inner
 from stratfed.models._scoring import (
     FOUR,
     TILE,
@@ -19,13 +19,17 @@ from stratfed.models._scoring import (
     Singles,
     label_clear_days,
     rank_scores,
+    rank_short_days,
     round_up,
     score_tile,
     single_models,
 )
 
+FEW_DAYS = 24
+"""So few are labelled by the definition sooner than a whole tile is scored."""
 
-@compiled(reorder=False)
+
+@inner(reorder=False)
 def nearest_row(day_kw: Floats, model: Floats) -> int:
     """The row of a model (clusters, slots) at the least Euclidean distance from a day (slots,)."""
     nearest = 0
@@ -90,10 +94,15 @@ def tiled(days_kw: Floats) -> Tiled:
 @compiled()
 def label_tiled(days: Tiled, models: Floats, count: int) -> Ints:
     """The labels (models, count) of the first `count` days. `models` is as in `label_days`."""
+    labels = np.empty((len(models), count), np.int16)
+    if count <= FEW_DAYS:
+        for model in range(len(models)):
+            for day in range(count):
+                labels[model, day] = nearest_row(days.days_kw[day], models[model])
+        return labels
+
     rows, offsets, is_change, scored_fours, reach_kw = single_models(models)
     slots = models.shape[2]
-    labels = np.empty((len(models), count), np.int16)
-
     scores = np.empty((rows.shape[1], TILE), np.float32)
     first_products = np.empty((rows.shape[1], TILE), np.float32)
     no_offsets = np.zeros(rows.shape[1], np.float32)
@@ -113,9 +122,12 @@ def label_tiled(days: Tiled, models: Floats, count: int) -> Ints:
             score_tile(tile, rows[0], no_offsets, no_products, scored_fours[0], first_products)
 
         for model in range(len(models)):
-            products = first_products if is_change[model] else no_products
-            score_tile(tile, rows[model], offsets[model], products, scored_fours[model], scores)
-            rank_scores(scores, ranks)
+            if slots <= FOUR:
+                rank_short_days(tile, rows[model], offsets[model], ranks)
+            else:
+                products = first_products if is_change[model] else no_products
+                score_tile(tile, rows[model], offsets[model], products, scored_fours[model], scores)
+                rank_scores(scores, ranks)
 
             tile_labels = labels[model, start : start + TILE]
             close_calls = label_clear_days(ranks, norms, reach_kw[model], slots, tile_labels)

@@ -1,45 +1,65 @@
 """Lloyd's method for K-means, from a given start. It is compiled, for many small problems."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.compiled import compiled
+from stratfed.compiled import compiled, inner
 from stratfed.models.labels import label_tiled, nearest_row, tiled
 
 MAX_STEPS = 15
 """The starts are good ones, and a search pays for each step in every trial."""
+NOWHERE = -1
+"""The label of a point that is in no cluster yet."""
+
+
+class _Clusters(NamedTuple):
+    """Which cluster each point is in, and what each cluster holds."""
+
+    label: Ints
+    """(points,)."""
+    size: Ints
+    """(clusters,): how many points."""
+    mass: Floats
+    """(clusters,): their total weight."""
+    total: Floats
+    """(clusters, slots): their weighted sum."""
 
 
 @compiled(reorder=False)
 def lloyd(model: Floats, points: Floats, weights: Floats, steps: int) -> None:
     """Move the rows of `model`, (clusters, slots), to cluster weighted points (points, slots)."""
     tiles = tiled(points)
-    before = np.full(len(points), -1, np.int16)
+    clusters = _empty_clusters(len(points), model)
     for _ in range(steps):
         labels = label_tiled(tiles, model[None], len(points))[0]
-        if (labels == before).all():
+        if not _move_points(clusters, points, weights, labels):
             break
-        _move_to_means(model, points, weights, labels)
-        before = labels
+        _move_to_means(model, clusters)
 
 
 @compiled(reorder=False)
-def step_from_each(models: Floats, points: Floats, counts: Ints) -> tuple[Floats, Floats]:
-    """One step from each of `models`, on points (points, slots) that stand for `counts` days each.
+def step_from_each(models: Floats, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """One step from each of `models`, on weighted points (points, slots).
 
-    Returns the new rows (models, clusters, slots), and each row's share of the days. A row that
-    gets no point moves to the nearest one.
+    Returns the new rows (models, clusters, slots), and each row's weight. A row that gets no point
+    moves to the nearest one.
     """
-    weights = counts / counts.sum()
     labels = label_tiled(tiled(points), models, len(points))
     rows = models.copy()
-    shares = np.empty(models.shape[:2])
+    masses = np.empty(models.shape[:2])
     for model in range(len(models)):
-        shares[model] = _move_to_means(rows[model], points, weights, labels[model])
+        clusters = _empty_clusters(len(points), models[model])
+        _move_points(clusters, points, weights, labels[model])
+        _move_to_means(rows[model], clusters)
         for row in range(models.shape[1]):
-            if not shares[model, row]:
-                rows[model, row] = points[nearest_row(models[model, row], points)]
-    return rows, shares
+            masses[model, row] = clusters.mass[row]
+            if not clusters.size[row]:
+                nearest = nearest_row(models[model, row], points)
+                for slot in range(points.shape[1]):
+                    rows[model, row, slot] = points[nearest, slot]
+    return rows, masses
 
 
 def fit_from_quantiles(days_kw: Floats, clusters: int) -> Floats:
@@ -51,20 +71,48 @@ def fit_from_quantiles(days_kw: Floats, clusters: int) -> Floats:
     return rows_kw[np.argsort(rows_kw.sum(axis=1), kind="stable")]
 
 
-@compiled(reorder=False)
-def _move_to_means(model: Floats, points: Floats, weights: Floats, labels: Ints) -> Floats:
-    """Set each row to the weighted mean of its points, if it has any. Return each row's weight."""
-    clusters, slots = model.shape
-    sums = np.zeros((clusters, slots))
-    mass = np.zeros(clusters)
+@inner(allocates=True)
+def _empty_clusters(points: int, model: Floats) -> _Clusters:
+    return _Clusters(
+        label=np.full(points, NOWHERE, np.int16),
+        size=np.zeros(len(model), np.int64),
+        mass=np.zeros(len(model)),
+        total=np.zeros(model.shape),
+    )
+
+
+@inner(reorder=False)
+def _move_points(clusters: _Clusters, points: Floats, weights: Floats, labels: Ints) -> bool:
+    """Put each point in the cluster of its label. Return whether any point moved.
+
+    After the first step few points move, so this is much less work than summing afresh.
+    """
+    any_moved = False
     for point in range(len(points)):
-        label = np.uint16(labels[point])  # unsigned, which spares Numba a check on each index
-        weight = weights[point]
-        mass[label] += weight
-        for slot in range(slots):
-            sums[label, slot] += weight * points[point, slot]
-    for row in range(clusters):
-        if mass[row]:
-            for slot in range(slots):
-                model[row, slot] = sums[row, slot] / mass[row]
-    return mass
+        before = clusters.label[point]
+        if labels[point] == before:
+            continue
+        if before != NOWHERE:
+            _add(clusters, before, points[point], -weights[point], -1)
+        _add(clusters, labels[point], points[point], weights[point], 1)
+        clusters.label[point] = labels[point]
+        any_moved = True
+    return any_moved
+
+
+@inner(reorder=False)
+def _add(clusters: _Clusters, label: int, point: Floats, weight: float, count: int) -> None:
+    row = np.uint16(label)  # unsigned, which spares Numba a check on each index
+    clusters.size[row] += count
+    clusters.mass[row] += weight
+    for slot in range(len(point)):
+        clusters.total[row, slot] += weight * point[slot]
+
+
+@inner(reorder=False)
+def _move_to_means(model: Floats, clusters: _Clusters) -> None:
+    """Set each row to the weighted mean of its points. A row with none stays."""
+    for row in range(len(model)):
+        if clusters.size[row]:
+            for slot in range(model.shape[1]):
+                model[row, slot] = clusters.total[row, slot] / clusters.mass[row]

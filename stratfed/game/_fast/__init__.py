@@ -3,10 +3,12 @@
 from stratfed.game._fast.deviations import deviations
 from stratfed.game._fast.feeder_path import FeederPath
 from stratfed.game._fast.home_path import HomePath
+from stratfed.game._fast.kernel import NORMS
 from stratfed.game._fast.path import Path
 from stratfed.game._fast.support import knows_every_key
 from stratfed.game._fast.totals_path import TotalsPath
 from stratfed.game.evaluator import Evaluator
+from stratfed.home.home import Home
 
 __all__ = ["Path", "TotalsPath", "deviations", "path_for"]
 
@@ -15,9 +17,17 @@ def path_for(evaluator: Evaluator) -> type[Path] | None:
     """The first compiled path that supports a game, if any does."""
     if not knows_every_key(evaluator.scenario):
         return None
-    if not all(home.pays_a_bill for home in evaluator.homes):
+    if not all(_has_a_simple_cost(home) for home in evaluator.homes):
         return None
     if any(pool.rule is None for pool in evaluator.planner.scheduler.pools):
         return None
     paths: list[type[Path]] = [FeederPath, TotalsPath, HomePath]
     return next((path for path in paths if path.supports(evaluator)), None)
+
+
+def _has_a_simple_cost(home: Home) -> bool:
+    """Whether it is a constant plus a part that grows in proportion to the home's charging."""
+    if home.pays_a_bill:
+        return True
+    is_as_drawn = home.scenario.centre.billing == "as-drawn" and not home.scenario.clients.cost
+    return is_as_drawn and home.terms.norm in NORMS and not home.terms.delta

@@ -2,7 +2,7 @@
 
 A day's problem is set by its kind and its homes' labels. These are packed into one integer,
 
-    key = kind + the sum over present homes of key_parts[home, label],
+    key = kind + the sum of place_values * digits,
 
 and days with equal keys are one case.
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Flags, Floats, Ints
-from stratfed.compiled import compiled
+from stratfed.compiled import inner
 
 KEY_BITS = 62
 """What a key may take of an int64's 63 bits, with one spare for the rounding of logarithms."""
@@ -25,7 +25,7 @@ HASH_SHIFT = np.uint64(40)
 PLACES_PER_DAY = 2
 """The table has more places than this for each day, so it is under half full and probes are few."""
 EMPTY = -1
-"""A place in the table that holds no day."""
+"""A place in the table that holds no case."""
 
 
 class Days(NamedTuple):
@@ -35,10 +35,12 @@ class Days(NamedTuple):
     """(homes, days)."""
     kind: Ints
     """(days,): equal where the same homes are present at the same prices."""
-    key_parts: Ints
-    """(homes, clusters), from `key_parts_for`. If it is empty, every day is a case of its own."""
+    place_values: Ints
+    """(digits,), from `place_values_for`. If it is empty, every day is a case of its own."""
     group: Ints
     """(homes,): which schedule each takes its charging from."""
+    need: Floats
+    """(days,): the present homes' total, in kW-slots."""
     load_kw: Floats
     """(days, slots): the homes' true total."""
 
@@ -54,36 +56,34 @@ class Cases(NamedTuple):
     """(cases,): how many days it has."""
     keys: Ints
     """(days,): each day's key."""
+    case_keys: Ints
+    """(cases,)."""
     table: Ints
-    """The hash table: at each place, the first day that had some key, or EMPTY."""
+    """The hash table: at each place, a case, or EMPTY."""
     base_kw: Floats
     """(cases, slots): the estimated load."""
     charging_kw: Floats
     """(cases, slots): all homes' charging."""
 
 
-def key_parts_for(homes: int, clusters: int, kinds: int, pooled: bool) -> Ints:
-    """What each home's label adds to a day's key: (homes, clusters), or empty if keys overflow.
+def place_values_for(homes: int, rows: int, kinds: int, pooled: bool) -> Ints:
+    """(digits,): what each digit of a day's key is worth. It is empty if keys would overflow.
 
     A key is a number whose lowest digit is the kind. Pooled homes matter only through their total,
     so the other digits count the homes with each label. Otherwise they are the homes' labels.
     """
     if pooled:
-        digits = clusters
+        digits = rows
         radix = homes + 1
     else:
         digits = homes
-        radix = clusters
+        radix = rows
     if np.log2(kinds) + digits * np.log2(radix) > KEY_BITS:
-        return np.empty((0, clusters), np.int64)
-
-    place_values = kinds * radix ** np.arange(digits)
-    if pooled:
-        return np.tile(place_values, (homes, 1))
-    return np.outer(place_values, np.arange(clusters))
+        return np.empty(0, np.int64)
+    return kinds * radix ** np.arange(digits)
 
 
-@compiled()
+@inner(allocates=True)
 def separate_cases(days: int, slots: int) -> Cases:
     """Fresh arrays, with every day a case of its own."""
     places = 1  # a power of two, so that a bit mask wraps a place around
@@ -94,15 +94,16 @@ def separate_cases(days: int, slots: int) -> Cases:
         first_day=np.arange(days),
         size=np.ones(days),
         keys=np.empty(days, np.int64),
-        table=np.empty(places, np.int32),
+        case_keys=np.empty(days, np.int64),
+        table=np.empty(places, np.int16),
         base_kw=np.empty((days, slots)),
         charging_kw=np.empty((days, slots)),
     )
 
 
-@compiled()
-def find_cases(labels: Ints, days: Days, cases: Cases) -> int:
-    """Group the days by their labels (homes, days) into `cases`, and return how many there are.
+@inner()
+def find_cases(digits: Ints, days: Days, cases: Cases) -> int:
+    """Group the days by their digits (digits, days) into `cases`, and return how many there are.
 
     Keys are matched in a hash table with linear probing: a key whose place is taken by another
     tries the next place.
@@ -110,15 +111,15 @@ def find_cases(labels: Ints, days: Days, cases: Cases) -> int:
     keys = cases.keys
     table = cases.table
     day_count = len(keys)
-    if len(days.key_parts) == 0:
+    if len(days.place_values) == 0:
         return day_count
 
     for day in range(day_count):
         keys[day] = days.kind[day]
-    for home in range(len(labels)):
+    for digit in range(len(digits)):
+        place_value = days.place_values[digit]
         for day in range(day_count):
-            code = days.key_parts[home, np.uint16(labels[home, day])]
-            keys[day] += code if days.present[home, day] else 0
+            keys[day] += place_value * digits[digit, day]
 
     for place in range(len(table)):
         table[place] = EMPTY
@@ -128,18 +129,17 @@ def find_cases(labels: Ints, days: Days, cases: Cases) -> int:
         key = keys[day]
         hashed = (np.uint64(key) * GOLDEN) >> HASH_SHIFT
         probe = hashed & mask
-        while table[probe] != EMPTY and keys[np.uint32(table[probe])] != key:
+        while table[probe] != EMPTY and cases.case_keys[np.uint16(table[probe])] != key:
             probe = (probe + np.uint64(1)) & mask
 
         if table[probe] == EMPTY:
-            table[probe] = day
-            cases.of_day[day] = case_count
+            table[probe] = case_count
+            cases.case_keys[case_count] = key
             cases.first_day[case_count] = day
             cases.size[case_count] = 0
             case_count += 1
 
-        first_day = np.uint32(table[probe])
-        case = np.uint64(cases.of_day[first_day])
+        case = np.uint16(table[probe])
         cases.of_day[day] = case
         cases.size[case] += 1
     return case_count

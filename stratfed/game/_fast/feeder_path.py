@@ -2,11 +2,11 @@
 
 from stratfed.arrays import Floats
 from stratfed.game._fast.kernel import Payers, Played, play_feeder
+from stratfed.game._fast.labelling import KMeansLabels
 from stratfed.game._fast.nearby import Anchor, anchor_at, play_nearby, unsafe_days
-from stratfed.game._fast.path import Play, PooledPath, every_homes_days
+from stratfed.game._fast.path import Play, PooledPath
 from stratfed.game.evaluator import Evaluator
 from stratfed.models.kmeans import KMeans
-from stratfed.models.labels import label_tiled, tiled
 
 SMALL_SHARE = 1 / 64
 """Of the homes. Fewer move the model so little that most labels provably stay."""
@@ -19,30 +19,28 @@ class FeederPath(PooledPath):
 
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
-        self.tiles = tiled(every_homes_days(evaluator, evaluator.calendar))
+        self.kmeans = KMeansLabels(evaluator)
         self.anchor: Anchor | None = None
         self.days_labelled_for_drift = 0
 
     @staticmethod
     def supports(evaluator: Evaluator) -> bool:
-        """K-means, with feeder scope and without calibration."""
+        """K-means, with feeder scope."""
         planner = evaluator.planner
-        return (
-            type(planner.model) is KMeans and planner.scheduler.pooled and not planner.calibration
-        )
+        return type(planner.model) is KMeans and planner.scheduler.pooled
 
     def play(self, models: Floats, payers: Payers, peaks: bool) -> Played:
         """See `Path.play`."""
-        labels = label_tiled(self.tiles, models, self.days.present.size)
-        return play_feeder(models, labels, self.days, payers, self.rule, peaks)
+        labels, shifts_kw = self.kmeans.under(models)
+        return play_feeder(models, labels, shifts_kw, self.days, payers, self.rule, peaks)
 
     def play_for_search(self, movers: int, around: Floats | None) -> Play:
         """When few homes move, label again only the days that could change: see `nearby`."""
         homes = len(self.days.present)
-        if around is None or movers > SMALL_SHARE * homes:
+        if around is None or self.kmeans.calibration or movers > SMALL_SHARE * homes:
             return super().play_for_search(movers, around)
         if self.anchor is None or self.days_labelled_for_drift > ANCHOR_COST * len(self.anchor.day):
-            self.anchor = anchor_at(around, self.tiles, self.days)
+            self.anchor = anchor_at(around, self.kmeans.played.tiles, self.days)
             self.days_labelled_for_drift = 0
         anchor = self.anchor
         days_drifted = unsafe_days(anchor, around[None])

@@ -5,67 +5,75 @@ import numpy as np
 from stratfed.arrays import Floats
 from stratfed.charging.closed_forms import Rule, fill_days
 from stratfed.game._fast.kernel import Payers, Played, play_homes
-from stratfed.game._fast.path import (
-    Billing,
-    Classes,
-    Path,
-    classes_of,
-    days_of,
-    every_homes_days,
-    payers_of,
-)
+from stratfed.game._fast.labelling import KMeansLabels
+from stratfed.game._fast.path import Billing, Path, classes_of, days_of, payers_of
 from stratfed.game.evaluator import Evaluator
 from stratfed.models.kmeans import KMeans
-from stratfed.models.labels import label_tiled, tiled
 
 
 class HomePath(Path):
-    """Homes with the same rule and the same model form a group, which shares its schedules."""
+    """Homes with the same rule and the same model form a group, which shares its schedules.
+
+    Calibration's shift is split among the homes of each day. So a model's rows are repeated for
+    each number of homes that a day can have, and a label points into the repeat for its day.
+    """
 
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
         rules = [pool.rule for pool in evaluator.planner.scheduler.pools if pool.rule]
         homes = np.arange(len(rules))
-        days_kw = every_homes_days(evaluator, evaluator.calendar)
+        alike = classes_of([_bytes_of(rule) for rule in rules])
+        self.rules = [rules[home] for home in alike.first]
         self.has_own_models = evaluator.scenario.centre.leave_one_out
-        if self.has_own_models:
-            groups = Classes(class_of=homes, first=homes)
-            self.tiles = [tiled(own_kw) for own_kw in np.split(days_kw, len(homes))]
-        else:
-            groups = classes_of([_bytes_of(rule) for rule in rules])
-            self.tiles = [tiled(days_kw)]
-        self.rules = [rules[home] for home in groups.first]
-        payers = payers_of(evaluator, homes)
-        self.billing = Billing(payers, payer_of=homes, scale=np.ones(len(homes)))
-        self.days = days_of(evaluator, groups.class_of)
+        group_of_home = homes if self.has_own_models else alike.class_of
+        self.rule_of_group = alike.class_of if self.has_own_models else np.arange(len(self.rules))
+
+        rows = evaluator.scenario.model.clusters
+        self.kmeans = KMeansLabels(evaluator)
+        if self.kmeans.calibration:
+            homes_each_day = np.count_nonzero(evaluator.calendar.present, axis=0)
+            self.homes_of_repeat, repeat_of_day = np.unique(homes_each_day, return_inverse=True)
+            self.first_row_of_day = rows * repeat_of_day.astype(np.int32)
+            rows *= len(self.homes_of_repeat)
+
+        self.billing = Billing(payers_of(evaluator, homes), homes, scale=np.ones(len(homes)))
+        self.days = days_of(evaluator, group_of_home, rows)
 
     @staticmethod
     def supports(evaluator: Evaluator) -> bool:
-        """K-means, with home scope, without calibration, and with one rule for all days."""
+        """K-means, with home scope, and with one rule for all days."""
         planner = evaluator.planner
-        if type(planner.model) is not KMeans or planner.scheduler.pooled or planner.calibration:
+        if type(planner.model) is not KMeans or planner.scheduler.pooled:
             return False
         return all(pool.rule and len(pool.rule.price) == 1 for pool in planner.scheduler.pools)
 
     def play(self, models: Floats, payers: Payers, peaks: bool) -> Played:
         """See `Path.play`."""
-        if self.has_own_models:
-            of_group = [np.ascontiguousarray(models[:, home]) for home in range(len(self.rules))]
-            days = len(self.days.kind)
-            each_homes = zip(self.tiles, of_group, strict=True)
-            labels = np.hstack([label_tiled(tiles, own, days) for tiles, own in each_homes])
-        else:
-            of_group = [models] * len(self.rules)
-            labels = label_tiled(self.tiles[0], models, self.days.present.size)
-            models = np.ascontiguousarray(models[:, None])
-        each_groups = zip(self.rules, of_group, strict=True)
-        charging_kw = np.stack([_schedule_rows(rule, own) for rule, own in each_groups], axis=1)
-        return play_homes(models, labels, self.days, payers, charging_kw, peaks)
+        labels, shifts_kw = self.kmeans.under(models)
+        rows_kw = models if self.has_own_models else models[:, None]
+        if self.kmeans.calibration:
+            rows_kw = self._shifted(rows_kw, shifts_kw)
+            labels = labels + self.first_row_of_day
+        rows_kw = np.ascontiguousarray(rows_kw)
+        return play_homes(rows_kw, labels, self.days, payers, self._schedules(rows_kw), peaks)
 
+    def _shifted(self, rows_kw: Floats, shifts_kw: Floats) -> Floats:
+        """(models, 1 or homes, repeats * clusters, slots), from the same without repeats."""
+        models, groups, clusters, slots = rows_kw.shape
+        parts_kw = shifts_kw[:, None] / self.homes_of_repeat[:, None]  # (models, repeats, slots)
+        repeated_kw = rows_kw[:, :, None] + parts_kw[:, None, :, None]
+        return repeated_kw.reshape(models, groups, len(self.homes_of_repeat) * clusters, slots)
 
-def _schedule_rows(rule: Rule, models: Floats) -> Floats:
-    """(models, clusters, slots): the charging on a day whose estimate is each row."""
-    return fill_days(rule, models.reshape(-1, models.shape[-1])).reshape(models.shape)
+    def _schedules(self, rows_kw: Floats) -> Floats:
+        """(models, groups, rows, slots): the charging on a day whose estimate is each row."""
+        models, _, rows, slots = rows_kw.shape
+        charging_kw = np.empty((models, len(self.rule_of_group), rows, slots))
+        for number, rule in enumerate(self.rules):
+            has_rule = self.rule_of_group == number
+            own_kw = rows_kw[:, has_rule] if self.has_own_models else rows_kw
+            filled_kw = fill_days(rule, own_kw.reshape(-1, slots))
+            charging_kw[:, has_rule] = filled_kw.reshape(own_kw.shape)
+        return charging_kw
 
 
 def _bytes_of(rule: Rule) -> bytes:

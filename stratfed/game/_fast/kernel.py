@@ -14,11 +14,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stratfed.arrays import Flags, Floats, Ints
-from stratfed.charging.closed_forms import FLATTEN, ONLY_GROUP, Rule, fill_chosen_days
-from stratfed.charging.waterfill import HUGE, waterfill
-from stratfed.compiled import compiled
+from stratfed.arrays import Floats, Ints
+from stratfed.charging.closed_forms import Rule, fill_chosen_days, flatten
+from stratfed.charging.waterfill import HUGE
+from stratfed.compiled import compiled, inner
 from stratfed.game._fast.cases import Cases, Days, find_cases, separate_cases
+from stratfed.game._fast.counts import count_labels, sum_rows
+
+BILL = 0
+EUCLIDEAN = 1
+HIGHEST = 2
+NORMS = {1: BILL, 2: EUCLIDEAN, np.inf: HIGHEST}
+"""The values of `clients.norm` that the kernels know."""
 
 
 class Payers(NamedTuple):
@@ -28,6 +35,8 @@ class Payers(NamedTuple):
     """(payers,): each one's place among the homes."""
     price: Floats
     """(payers, 1 or days, slots): money per kW of charging in a slot."""
+    norm: Ints
+    """(payers,): one of NORMS. Each grows in proportion to the charging."""
     weight: Floats
     """(payers, days): a bill is the sum over days of weight * (price . charging).
 
@@ -48,30 +57,36 @@ class Played(NamedTuple):
 
 @compiled()
 def play_feeder(
-    models: Floats, labels: Ints, days: Days, payers: Payers, rule: Rule, peaks: bool
+    models: Floats,
+    labels: Ints,
+    shifts: Floats,
+    days: Days,
+    payers: Payers,
+    rule: Rule | None,
+    peaks: bool,
 ) -> Played:
     """Play models when all homes are scheduled together.
 
     Args:
         models: (models, clusters, slots).
-        labels: (models, homes * days), one home's days after another's.
+        labels: (models, homes, days).
+        shifts: (models, slots), added to each day's estimate.
         days: The played days.
         payers: Whose bills to add up.
-        rule: The pool's closed form.
+        rule: The pool's closed form, or None for the paper's.
         peaks: Whether to work out the peaks.
     """
     model_count, clusters, slots = models.shape
     day_count = len(days.kind)
     played = nothing_played(model_count, len(payers.home))
     cases = separate_cases(day_count, slots)
-    counts = np.empty((day_count, clusters))
+    counts = np.empty((clusters, day_count), np.int16)
 
     for model in range(model_count):
-        home_labels = labels[model].reshape(days.present.shape)
-        case_count = find_cases(home_labels, days, cases)
-        _count_labels(home_labels, days.present, cases.first_day[:case_count], counts)
-        sum_rows(models[model], counts[:case_count], cases.base_kw)
-        schedule_and_bill(case_count, days.group, payers, rule, cases, played.bills[model])
+        count_labels(labels[model], days.present, counts)
+        case_count = find_cases(counts, days, cases)
+        sum_rows(models[model], shifts[model], counts, cases.first_day[:case_count], cases.base_kw)
+        schedule_and_bill(case_count, days, payers, rule, cases, played.bills[model])
         if peaks:
             _write_peaks(case_count, days.load_kw, cases, played, model)
     return played
@@ -85,7 +100,7 @@ def play_homes(
 
     Args:
         models: (models, 1 or groups, clusters, slots): one for all groups, or one for each.
-        labels: (models, homes * days), one home's days after another's.
+        labels: (models, homes, days).
         days: The played days.
         payers: Whose bills to add up.
         own: (models, groups, clusters, slots): a group's charging on a day with each label.
@@ -95,15 +110,9 @@ def play_homes(
     cases = separate_cases(len(days.kind), models.shape[3])
 
     for model in range(len(models)):
-        home_labels = labels[model].reshape(days.present.shape)
+        home_labels = labels[model]
         case_count = find_cases(home_labels, days, cases)
-        for payer, home in enumerate(payers.home):
-            schedules = own[model, days.group[home]]
-            for case in range(case_count):
-                day = cases.first_day[case]
-                price_day = min(day, payers.price.shape[1] - 1)
-                paid = _dot(payers.price[payer, price_day], schedules[home_labels[home, day]])
-                played.bills[model, payer] += cases.size[case] * payers.weight[payer, day] * paid
+        _bill_homes(case_count, own[model], home_labels, days, payers, cases, played.bills[model])
         if peaks:
             _sum_homes(case_count, models[model], own[model], home_labels, days, cases)
             _write_peaks(case_count, days.load_kw, cases, played, model)
@@ -112,7 +121,7 @@ def play_homes(
 
 @compiled()
 def play_totals(
-    totals: Floats, shifts: Floats, days: Days, payers: Payers, rule: Rule, peaks: bool
+    totals: Floats, shifts: Floats, days: Days, payers: Payers, rule: Rule | None, peaks: bool
 ) -> Played:
     """As `play_feeder`, but from the estimated load itself. Every day is a case of its own.
 
@@ -126,94 +135,90 @@ def play_totals(
         for day in range(day_count):
             for slot in range(slots):
                 cases.base_kw[day, slot] = totals[model, day, slot] + shifts[model, slot]
-        schedule_and_bill(day_count, days.group, payers, rule, cases, played.bills[model])
+        schedule_and_bill(day_count, days, payers, rule, cases, played.bills[model])
         if peaks:
             _write_peaks(day_count, days.load_kw, cases, played, model)
     return played
 
 
-@compiled()
-def sum_labelled(models: Floats, labels: Ints, present: Flags) -> Floats:
-    """(models, days, slots): the total of the rows that each day's labels point to.
-
-    `models` and `labels` are as in `play_feeder`, and `present` is (homes, days).
-    """
-    model_count, clusters, slots = models.shape
-    day_count = present.shape[1]
-    every_day = np.arange(day_count)
-    counts = np.empty((day_count, clusters))
-    totals = np.empty((model_count, day_count, slots))
-    for model in range(model_count):
-        _count_labels(labels[model].reshape(present.shape), present, every_day, counts)
-        sum_rows(models[model], counts, totals[model])
-    return totals
-
-
-@compiled()
+@inner(allocates=True)
 def nothing_played(models: int, payers: int) -> Played:
     """All zeros, for a kernel to add to."""
     return Played(np.zeros((models, payers)), np.zeros(models), np.zeros(models))
 
 
-@compiled()
-def sum_rows(model: Floats, counts: Floats, base_kw: Floats) -> None:
-    """Write counts (cases, clusters) @ model (clusters, slots) into the first rows of `base_kw`."""
-    base_kw[: len(counts)] = 0
-    for case in range(len(counts)):
-        for row in range(len(model)):
-            homes = counts[case, row]
-            if homes != 0:
-                for slot in range(model.shape[1]):
-                    base_kw[case, slot] += homes * model[row, slot]
-
-
-@compiled()
+@inner(allocates=True)
 def schedule_and_bill(
-    case_count: int, group_of_home: Ints, payers: Payers, rule: Rule, cases: Cases, bills: Floats
+    case_count: int, days: Days, payers: Payers, rule: Rule | None, cases: Cases, bills: Floats
 ) -> None:
     """Write `cases.charging_kw` from `cases.base_kw`, and add its cost to `bills` (payers,)."""
-    base_kw = cases.base_kw
     charging_kw = cases.charging_kw
-    groups, slots = rule.limits.shape
-
-    if rule.kind == FLATTEN and rule.delta == 1:
-        # The usual rule is filled in place, because copying would cost as much as the filling.
-        even_width = np.ones(slots)
-        for case in range(case_count):
-            need_day = min(cases.first_day[case], rule.needs.shape[1] - 1)
-            need = rule.needs[ONLY_GROUP, need_day]
-            waterfill(base_kw[case], even_width, need, charging_kw[case])
-        by_group = charging_kw.reshape((len(charging_kw), groups, slots))
+    chosen_days = cases.first_day[:case_count]
+    # Numba compiles only the branch that is taken, since this test is of the argument's type.
+    if rule is None:
+        flatten(days.need, chosen_days, cases.base_kw, charging_kw)
+        _bill(chosen_days, cases.size, days.group, payers, charging_kw[:, None], bills)
     else:
-        by_group = fill_chosen_days(rule, cases.first_day[:case_count], base_kw)
-        for case in range(case_count):
-            for slot in range(slots):
-                charging_kw[case, slot] = by_group[case, 0, slot]
-            for group in range(1, groups):
-                for slot in range(slots):
-                    charging_kw[case, slot] += by_group[case, group, slot]
-
-    for case in range(case_count):
-        day = cases.first_day[case]
-        price_day = min(day, payers.price.shape[1] - 1)
-        for payer in range(len(bills)):
-            group = group_of_home[payers.home[payer]]
-            paid = _dot(payers.price[payer, price_day], by_group[case, group])
-            bills[payer] += cases.size[case] * payers.weight[payer, day] * paid
+        by_group = fill_chosen_days(rule, chosen_days, cases.base_kw)
+        _bill(chosen_days, cases.size, days.group, payers, by_group, bills)
+        _add_groups(by_group, charging_kw)
 
 
-@compiled()
-def _count_labels(labels: Ints, present: Flags, chosen_days: Ints, counts: Floats) -> None:
-    """Write how many present homes have each label, in a row of `counts` for each chosen day."""
-    counts[: len(chosen_days)] = 0
-    for home in range(len(labels)):
+@inner()
+def _bill(
+    chosen_days: Ints,
+    sizes: Floats,
+    group_of: Ints,
+    payers: Payers,
+    by_group: Floats,
+    bills: Floats,
+) -> None:
+    """Add the cost of some cases' charging (cases, groups, slots) to `bills`."""
+    for payer in range(len(bills)):
+        group = group_of[payers.home[payer]]
         for case in range(len(chosen_days)):
-            day = np.uint64(chosen_days[case])
-            if present[home, day]:
-                counts[case, np.uint16(labels[home, day])] += 1
+            day = chosen_days[case]
+            price = payers.price[payer, min(day, payers.price.shape[1] - 1)]
+            paid = _cost(price, by_group[case, group], payers.norm[payer])
+            bills[payer] += sizes[case] * payers.weight[payer, day] * paid
 
 
-@compiled()
+@inner()
+def _add_groups(by_group: Floats, charging_kw: Floats) -> None:
+    case_count, groups, slots = by_group.shape
+    for case in range(case_count):
+        for slot in range(slots):
+            charging_kw[case, slot] = by_group[case, 0, slot]
+        for group in range(1, groups):
+            for slot in range(slots):
+                charging_kw[case, slot] += by_group[case, group, slot]
+
+
+@inner()
+def _bill_homes(
+    case_count: int,
+    schedules: Floats,
+    labels: Ints,
+    days: Days,
+    payers: Payers,
+    cases: Cases,
+    bills: Floats,
+) -> None:
+    """Write each payer's bill, from `schedules` (groups, clusters, slots)."""
+    for payer in range(len(bills)):
+        home = payers.home[payer]
+        schedule = schedules[days.group[home]]
+        norm = payers.norm[payer]
+        bill = 0.0
+        for case in range(case_count):
+            day = np.uint64(cases.first_day[case])
+            price = payers.price[payer, min(day, np.uint64(payers.price.shape[1] - 1))]
+            paid = _cost(price, schedule[np.uint32(labels[home, day])], norm)
+            bill += cases.size[case] * payers.weight[payer, day] * paid
+        bills[payer] = bill
+
+
+@inner()
 def _sum_homes(
     case_count: int, models: Floats, schedules: Floats, labels: Ints, days: Days, cases: Cases
 ) -> None:
@@ -223,21 +228,24 @@ def _sum_homes(
     """
     base_kw = cases.base_kw
     charging_kw = cases.charging_kw
-    base_kw[:case_count] = 0
-    charging_kw[:case_count] = 0
-    for home, group in enumerate(days.group):
+    for case in range(case_count):
+        for slot in range(base_kw.shape[1]):
+            base_kw[case, slot] = 0
+            charging_kw[case, slot] = 0
+    for home in range(len(labels)):
+        group = days.group[home]
         model = models[min(group, len(models) - 1)]
         schedule = schedules[group]
         for case in range(case_count):
-            day = cases.first_day[case]
+            day = np.uint64(cases.first_day[case])
             if days.present[home, day]:
-                row = labels[home, day]
+                row = np.uint32(labels[home, day])
                 for slot in range(base_kw.shape[1]):
                     base_kw[case, slot] += model[row, slot]
                     charging_kw[case, slot] += schedule[row, slot]
 
 
-@compiled()
+@inner()
 def _write_peaks(
     case_count: int, load_kw: Floats, cases: Cases, played: Played, model: int
 ) -> None:
@@ -251,23 +259,32 @@ def _write_peaks(
 
     realised_kw = 0.0
     for day in range(day_count):
-        realised_kw += _peak(load_kw, day, cases.charging_kw, np.uint64(cases.of_day[day]))
+        realised_kw += _peak(load_kw, day, cases.charging_kw, cases.of_day[day])
     played.realised_peak_kw[model] = realised_kw / day_count
 
 
-@compiled()
+@inner()
 def _peak(loads_kw: Floats, row: int, charging_kw: Floats, case: int) -> float:
     """max(loads_kw[row] + charging_kw[case]), without the cost of making those views."""
     peak = -HUGE
     for slot in range(loads_kw.shape[1]):
-        total = loads_kw[row, slot] + charging_kw[case, slot]
+        total = loads_kw[np.uint64(row), slot] + charging_kw[np.uint64(case), slot]
         peak = total if total > peak else peak
     return peak
 
 
-@compiled()
-def _dot(price: Floats, charging_kw: Floats) -> float:
+@inner()
+def _cost(price: Floats, charging_kw: Floats, norm: int) -> float:
+    """As `bills.daily_cost` of charging alone, for one of NORMS."""
     total = 0.0
-    for slot in range(len(price)):
-        total += price[slot] * charging_kw[slot]
+    if norm == BILL:
+        for slot in range(len(price)):
+            total += price[slot] * charging_kw[slot]
+    elif norm == EUCLIDEAN:
+        for slot in range(len(price)):
+            total += (price[slot] * charging_kw[slot]) ** 2
+        total = np.sqrt(total)
+    else:
+        for slot in range(len(price)):
+            total = max(total, abs(price[slot] * charging_kw[slot]))
     return total

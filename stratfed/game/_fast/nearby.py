@@ -17,7 +17,8 @@ from stratfed.charging.closed_forms import Rule
 from stratfed.charging.waterfill import HUGE
 from stratfed.compiled import compiled
 from stratfed.game._fast.cases import Days, separate_cases
-from stratfed.game._fast.kernel import Payers, Played, nothing_played, schedule_and_bill, sum_rows
+from stratfed.game._fast.counts import sum_rows
+from stratfed.game._fast.kernel import Payers, Played, nothing_played, schedule_and_bill
 from stratfed.models.labels import Tiled, label_tiled, tiled
 
 ROUNDING = 1e-6
@@ -29,8 +30,8 @@ class Anchor(NamedTuple):
 
     model: Floats
     """(clusters, slots), in kW."""
-    counts: Floats
-    """(days, clusters): how many present homes have each label."""
+    counts: Ints
+    """(clusters, days): how many present homes have each label."""
     radius_kw: Floats
     """(home-days,), rising. The fields below are in this order."""
     day: Ints
@@ -53,8 +54,8 @@ def anchor_at(model: Floats, everyone: Tiled, days: Days) -> Anchor:
     day = order % day_count
     label = labels[order]
 
-    counts = np.zeros((day_count, len(model)))
-    np.add.at(counts, (day, label), 1.0)
+    counts = np.zeros((len(model), day_count), np.int16)
+    np.add.at(counts, (label, day), np.int16(1))
     return Anchor(model, counts, radii_kw[order], day, label, tiled(days_kw[order]))
 
 
@@ -73,11 +74,14 @@ def unsafe_days(anchor: Anchor, models: Floats) -> int:
 
 
 @compiled()
-def play_nearby(models: Floats, anchor: Anchor, days: Days, payers: Payers, rule: Rule) -> Played:
+def play_nearby(
+    models: Floats, anchor: Anchor, days: Days, payers: Payers, rule: Rule | None
+) -> Played:
     """As `play_feeder` on models (models, clusters, slots), with the peaks left at zero."""
     day_count = len(days.kind)
     played = nothing_played(len(models), len(payers.home))
     cases = separate_cases(day_count, models.shape[2])
+    no_shift_kw = np.zeros(models.shape[2])
     unsafe = unsafe_days(anchor, models)
     labels = label_tiled(anchor.tiles, models, unsafe)
 
@@ -88,10 +92,10 @@ def play_nearby(models: Floats, anchor: Anchor, days: Days, payers: Payers, rule
             new_label = labels[model, home_day]
             if new_label != old_label:
                 day = anchor.day[home_day]
-                counts[day, old_label] -= 1
-                counts[day, new_label] += 1
-        sum_rows(models[model], counts, cases.base_kw)
-        schedule_and_bill(day_count, days.group, payers, rule, cases, played.bills[model])
+                counts[old_label, day] -= 1
+                counts[new_label, day] += 1
+        sum_rows(models[model], no_shift_kw, counts, cases.first_day, cases.base_kw)
+        schedule_and_bill(day_count, days, payers, rule, cases, played.bills[model])
     return played
 
 

@@ -1,4 +1,4 @@
-"""What the compiled paths share. All need costs that are bills, and schedules in closed form."""
+"""What the compiled paths share. All need simple costs, and schedules in closed form."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Floats, Ints
-from stratfed.game._fast.cases import Days, key_parts_for
-from stratfed.game._fast.kernel import Payers, Played
+from stratfed.game._fast.cases import Days, place_values_for
+from stratfed.game._fast.kernel import NORMS, Payers, Played
 from stratfed.game.evaluator import Evaluator
 from stratfed.game.outcome import Outcome
-from stratfed.meters.calendar import Calendar
 
 Play = Callable[[Floats, Payers], Played]
 """From a batch of models to some payers' bills."""
@@ -65,7 +64,7 @@ class Path(ABC):
         """See `Evaluator.mean_cost_of`. Only these homes' payers are billed."""
         everyone = self.billing.payers
         chosen, payer_of = np.unique(self.billing.payer_of[homes], return_inverse=True)
-        payers = Payers(everyone.home[chosen], everyone.price[chosen], everyone.weight[chosen])
+        payers = Payers(*(field[chosen] for field in everyone))
         factors = np.bincount(payer_of, self.billing.scale[homes]) / len(homes)
         fixed_cost = self.costs_without_charging[homes].mean()
         play = self.play_for_search(len(homes), around)
@@ -84,21 +83,21 @@ class PooledPath(Path):
         super().__init__(evaluator)
         (pool,) = evaluator.planner.scheduler.pools
         assert pool.rule
-        self.rule = pool.rule
+        self.rule = None if pool.rule.is_the_papers else pool.rule
         present = evaluator.calendar.present
-        # Homes with the same prices, days and group pay the same per unit of need.
+        # Homes with the same prices, norm, days and group pay the same per unit of need.
         alike = classes_of(
             [
-                (terms.weights.tobytes(), present[home].tobytes(), pool.group[home])
+                (terms.weights.tobytes(), terms.norm, present[home].tobytes(), pool.group[home])
                 for home, terms in enumerate(evaluator.terms)
             ]
         )
         payers = payers_of(evaluator, alike.first)
-        groups_need = self.rule.needs[pool.group[alike.first]]
+        groups_need = pool.rule.needs[pool.group[alike.first]]
         per_unit_of_need = payers.weight / np.where(groups_need > 0, groups_need, 1)
         needs = np.array([terms.need for terms in evaluator.terms])
         self.billing = Billing(payers._replace(weight=per_unit_of_need), alike.class_of, needs)
-        self.days = days_of(evaluator, pool.group)
+        self.days = days_of(evaluator, pool.group, evaluator.scenario.model.clusters)
 
 
 def payers_of(evaluator: Evaluator, homes: Ints) -> Payers:
@@ -106,13 +105,8 @@ def payers_of(evaluator: Evaluator, homes: Ints) -> Payers:
     present = evaluator.calendar.present[homes]
     shape = _days_of_prices(evaluator), evaluator.scenario.data.slots
     price = np.array([np.broadcast_to(evaluator.terms[home].weights, shape) for home in homes])
-    return Payers(homes, price, present / present.sum(axis=1, keepdims=True))
-
-
-def every_homes_days(evaluator: Evaluator, calendar: Calendar) -> Floats:
-    """(homes * days, slots): one home's days after another's; zero where it is absent."""
-    meters = evaluator.meters
-    return np.concatenate([calendar.align(home, own.load_kw) for home, own in enumerate(meters)])
+    norm = np.array([NORMS[evaluator.terms[home].norm] for home in homes])
+    return Payers(homes, price, norm, present / present.sum(axis=1, keepdims=True))
 
 
 def classes_of(keys: Sequence[Hashable]) -> Classes:
@@ -127,13 +121,13 @@ def _days_of_prices(evaluator: Evaluator) -> int:
     return max(len(terms.weights) for terms in evaluator.terms)
 
 
-def days_of(evaluator: Evaluator, group_of: Ints) -> Days:
-    """The played days, for a kernel. `group_of` is (homes,): which schedule each charges by."""
+def days_of(evaluator: Evaluator, group_of: Ints, rows: int) -> Days:
+    """The played days, for labels below `rows`. `group_of` is (homes,): each one's schedule."""
     present = evaluator.calendar.present
     kind = np.unique(present, axis=1, return_inverse=True)[1].ravel()
-    clusters = evaluator.scenario.model.clusters
     pooled = evaluator.planner.scheduler.pooled
-    key_parts = key_parts_for(len(present), clusters, int(kind.max()) + 1, pooled)
+    place_values = place_values_for(len(present), rows, int(kind.max()) + 1, pooled)
     if _days_of_prices(evaluator) > 1:  # then no two days are alike
-        key_parts = key_parts[:0]
-    return Days(present, kind, key_parts, group_of, evaluator.load_kw)
+        place_values = place_values[:0]
+    need = (present * np.array([terms.need for terms in evaluator.terms])[:, None]).sum(axis=0)
+    return Days(present, kind, place_values, group_of, need, evaluator.load_kw)

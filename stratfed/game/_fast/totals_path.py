@@ -1,15 +1,24 @@
-"""Blocks and calibration: the feeder's estimated load is built for every day, then scheduled."""
+"""Blocks, and a user's model: the feeder's estimate is built for every day, then scheduled."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from stratfed.arrays import Floats
-from stratfed.game._fast.kernel import Payers, Played, play_totals, sum_labelled
-from stratfed.game._fast.path import PooledPath, every_homes_days
+from stratfed.game._fast.counts import add_to_days, totals_by_slot
+from stratfed.game._fast.kernel import Payers, Played, play_totals
+from stratfed.game._fast.labelling import Labeller, every_homes_days, other_metered_days
+from stratfed.game._fast.path import PooledPath
 from stratfed.game.evaluator import Evaluator
 from stratfed.meters.calendar import Calendar
 from stratfed.models.blocks import Blocks, blocks_of, by_block
-from stratfed.models.kmeans import KMeans
-from stratfed.models.labels import label_tiled, tiled
+
+Totals = Callable[[Floats], Floats]
+"""From a batch of models to the feeder's estimated load, (models, days, slots) in kW."""
+
+VALUES_PER_CALL = 2**16
+"""A user's model gets this many readings at a time, so that its arrays stay in the cache."""
 
 
 class TotalsPath(PooledPath):
@@ -17,43 +26,56 @@ class TotalsPath(PooledPath):
 
     def __init__(self, evaluator: Evaluator) -> None:
         super().__init__(evaluator)
+        has_blocks = type(evaluator.planner.model) is Blocks
+        totals_on = partial(_counted if has_blocks else _decoded, evaluator)
         self.calibration = evaluator.planner.calibration
-        self.played = _Totals(evaluator, evaluator.calendar)
-        self.metered = self.played
-        if self.calibration:
-            metered_days = self.calibration.days
-            if not np.array_equal(metered_days.dates, evaluator.calendar.dates):
-                self.metered = _Totals(evaluator, metered_days)
+        self.played = totals_on(evaluator.calendar)
+        metered_days = other_metered_days(evaluator)
+        self.metered = totals_on(metered_days) if metered_days else None
 
     @staticmethod
     def supports(evaluator: Evaluator) -> bool:
-        """K-means or blocks, with feeder scope."""
-        planner = evaluator.planner
-        return type(planner.model) in (KMeans, Blocks) and planner.scheduler.pooled
+        """Feeder scope."""
+        return evaluator.planner.scheduler.pooled
 
     def play(self, models: Floats, payers: Payers, peaks: bool) -> Played:
         """See `Path.play`."""
-        totals_kw = self.played.under(models)
+        totals_kw = self.played(models)
         shifts_kw = np.zeros((len(models), models.shape[-1]))
         if self.calibration:
-            metered_kw = totals_kw if self.metered is self.played else self.metered.under(models)
-            shifts_kw = self.calibration.shift_kw(metered_kw)
+            metered_kw = self.metered(models) if self.metered else totals_kw
+            shifts_kw = self.calibration.shift_kw(
+                np.einsum("mds->ms", metered_kw)
+            )  # quicker than `sum`
         return play_totals(totals_kw, shifts_kw, self.days, payers, self.rule, peaks)
 
 
-class _Totals:
-    """The feeder's estimated load on a calendar's days."""
+def _counted(evaluator: Evaluator, calendar: Calendar) -> Totals:
+    """Count each day's labels, block by block."""
+    days_kw = every_homes_days(evaluator, calendar)
+    cuts = blocks_of(days_kw.shape[-1], evaluator.scenario.model.blocks)
+    labellers = [Labeller(days_kw[..., cut]) for cut in cuts]
 
-    def __init__(self, evaluator: Evaluator, calendar: Calendar) -> None:
-        days_kw = every_homes_days(evaluator, calendar)
-        cuts = blocks_of(days_kw.shape[1], evaluator.scenario.model.blocks)
-        self.tiles_of_block = [tiled(np.ascontiguousarray(days_kw[:, cut])) for cut in cuts]
-        self.present = calendar.present
+    def in_block(block: int, models: Floats) -> Floats:
+        return totals_by_slot(models, labellers[block].labels(models), calendar.present)
 
-    def under(self, models: Floats) -> Floats:
-        """(models, days, slots)."""
-        return by_block(self._in_block, models, len(self.tiles_of_block))
+    return lambda models: by_block(in_block, models, len(cuts), slots_axis=1).swapaxes(1, 2)
 
-    def _in_block(self, block: int, models: Floats) -> Floats:
-        labels = label_tiled(self.tiles_of_block[block], models, self.present.size)
-        return sum_labelled(models, labels, self.present)
+
+def _decoded(evaluator: Evaluator, calendar: Calendar) -> Totals:
+    """Any other model: it codes each day on its own, so it can be given many homes' at once."""
+    model = evaluator.planner.model
+    days_kw = every_homes_days(evaluator, calendar)[calendar.present]
+    _, day_of = np.nonzero(calendar.present)
+    calls = min(len(days_kw), 1 + days_kw.size // VALUES_PER_CALL)
+    parts = list(zip(np.array_split(days_kw, calls), np.array_split(day_of, calls), strict=True))
+
+    def totals_under(models: Floats) -> Floats:
+        totals_kw = np.zeros((len(models), len(calendar.dates), days_kw.shape[-1]))
+        for parameters, total_kw in zip(models, totals_kw, strict=True):
+            for part_kw, days in parts:
+                estimates_kw = model.decode(parameters, model.encode(parameters, part_kw))
+                add_to_days(estimates_kw, days, total_kw)
+        return totals_kw
+
+    return totals_under
