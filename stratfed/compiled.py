@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba.extending import intrinsic, register_jitable
 
 DIGEST_CHARACTERS = 16
 """64 bits of the hash: ample to tell versions of the source apart."""
@@ -67,6 +68,20 @@ def inner(reorder: bool = True, allocates: bool = False) -> Callable[[Callable[.
         **_options(reorder), _nrt=allocates
     )
     return decorate
+
+
+@intrinsic
+def larger(typing_context: Any, one: Any, other: Any) -> Any:
+    """`max` of two finite floats, in compiled code. Unlike `max`, it lets a loop vectorise."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        maxnum = builder.module.declare_intrinsic(
+            "llvm.maxnum", [kind], ir.FunctionType(kind, [kind, kind])
+        )
+        return builder.call(maxnum, values, fastmath=("nnan", "nsz"))
+
+    return one(one, other), generate
 
 
 def _options(reorder: bool) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from stratfed.arrays import Floats
 from stratfed.charging.waterfill import waterfill
-from stratfed.compiled import inner
+from stratfed.compiled import inner, larger
 
 SETTLED = 1e-13
 """A relative move that counts as none: some hundreds of times a double's rounding, 2e-16."""
@@ -79,7 +79,7 @@ def _start(load: Floats, needs: Floats, by_group: Floats, work: Sharing) -> floa
 
     largest = 0.0
     for slot in range(len(load)):
-        largest = max(largest, abs(load[slot]))
+        largest = larger(largest, abs(load[slot]))
         load[slot] += poured[slot]
     for group in range(len(needs)):
         work.levels[group] = level

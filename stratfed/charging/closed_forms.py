@@ -13,7 +13,7 @@ from stratfed.arrays import Floats, Ints
 from stratfed.charging._peak_bounds import Day, bound_by_peak, bound_by_trade_off
 from stratfed.charging._sharing import new_sharing, share
 from stratfed.charging.waterfill import Workspace, fill_between, waterfill
-from stratfed.compiled import compiled, inner
+from stratfed.compiled import compiled, inner, larger
 
 FLATTEN = 0
 """One group with no limits: plain waterfilling. This is the paper's rule."""
@@ -113,7 +113,7 @@ def fill_chosen_days(rule: Rule, days: Ints, estimates: Floats) -> Floats:
         # That schedule has the least peak. Bound the optimal ones, and take the flattest of them.
         least_peak = 0.0
         for slot in range(slots):
-            least_peak = max(least_peak, abs(base[slot] + charging[slot]) / width[slot])
+            least_peak = larger(least_peak, abs(base[slot] + charging[slot]) / width[slot])
         if rule.kind == TRADE_OFF:
             price_day = min(day, len(rule.price) - 1)
             problem = Day(base, limits, need, rule.price[price_day], rule.order[price_day])

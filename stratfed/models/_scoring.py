@@ -261,8 +261,8 @@ def _with_score(rank: _Rank, row: int, score: float) -> _Rank:
 @inner()
 def label_clear_days(
     ranks: Ranks, norms: Singles, reach_kw: float, slots: int, labels: Ints
-) -> int:
-    """Write each day's best row or TOO_CLOSE, and return how many were too close.
+) -> bool:
+    """Write each day's best row or TOO_CLOSE, and return whether any was too close.
 
     With rounding = (slots + OTHER_ROUNDINGS) * EPSILON, a score, which is in kW squared, is off by
     at most rounding / 2 * |m| * (|g| + |m|). Two scores may both move, so
@@ -272,11 +272,11 @@ def label_clear_days(
     rounding = (slots + OTHER_ROUNDINGS) * EPSILON
     doubt_per_kw = np.float32(rounding * reach_kw)
     least_doubt = np.float32(doubt_per_kw * reach_kw + UNDERFLOW)
-    close_calls = 0
+    has_close_calls = False
     for day in range(len(labels)):
         gap = ranks.second[day] - ranks.best[day]
         best_row = np.int32(ranks.row[day])
         is_clear = gap > doubt_per_kw * norms[day] + least_doubt
         labels[day] = best_row if is_clear else TOO_CLOSE
-        close_calls += 0 if is_clear else 1
-    return close_calls
+        has_close_calls |= not is_clear
+    return has_close_calls

@@ -130,8 +130,8 @@ def label_tiled(days: Tiled, models: Floats, count: int) -> Ints:
                 rank_scores(scores, ranks)
 
             tile_labels = labels[model, start : start + TILE]
-            close_calls = label_clear_days(ranks, norms, reach_kw[model], slots, tile_labels)
-            if close_calls > 0:
+            has_close_calls = label_clear_days(ranks, norms, reach_kw[model], slots, tile_labels)
+            if has_close_calls:
                 for place in range(len(tile_labels)):
                     if tile_labels[place] == TOO_CLOSE:
                         tile_labels[place] = nearest_row(days.days_kw[start + place], models[model])

@@ -17,7 +17,7 @@ import numpy as np
 from stratfed.arrays import Floats, Ints
 from stratfed.charging.closed_forms import Rule, fill_chosen_days, flatten
 from stratfed.charging.waterfill import HUGE
-from stratfed.compiled import compiled, inner
+from stratfed.compiled import compiled, inner, larger
 from stratfed.game._fast.cases import Cases, Days, find_cases, separate_cases
 from stratfed.game._fast.counts import count_labels, sum_rows
 
@@ -108,11 +108,13 @@ def play_homes(
     """
     played = nothing_played(len(models), len(payers.home))
     cases = separate_cases(len(days.kind), models.shape[3])
+    cost_of_row = np.empty(models.shape[2])
 
     for model in range(len(models)):
         home_labels = labels[model]
         case_count = find_cases(home_labels, days, cases)
-        _bill_homes(case_count, own[model], home_labels, days, payers, cases, played.bills[model])
+        bills = played.bills[model]
+        _bill_homes(case_count, own[model], home_labels, days, payers, cases, cost_of_row, bills)
         if peaks:
             _sum_homes(case_count, models[model], own[model], home_labels, days, cases)
             _write_peaks(case_count, days.load_kw, cases, played, model)
@@ -202,18 +204,26 @@ def _bill_homes(
     days: Days,
     payers: Payers,
     cases: Cases,
+    cost_of_row: Floats,
     bills: Floats,
 ) -> None:
-    """Write each payer's bill, from `schedules` (groups, clusters, slots)."""
+    """Write each payer's bill, from `schedules` (groups, rows, slots). `cost_of_row` is scratch."""
+    has_one_price = payers.price.shape[1] == 1
     for payer in range(len(bills)):
         home = payers.home[payer]
         schedule = schedules[days.group[home]]
         norm = payers.norm[payer]
+        if has_one_price:
+            for label in range(len(schedule)):
+                cost_of_row[label] = _cost(payers.price[payer, 0], schedule[label], norm)
         bill = 0.0
         for case in range(case_count):
             day = np.uint64(cases.first_day[case])
-            price = payers.price[payer, min(day, np.uint64(payers.price.shape[1] - 1))]
-            paid = _cost(price, schedule[np.uint32(labels[home, day])], norm)
+            row = np.uint32(labels[home, day])
+            if has_one_price:
+                paid = cost_of_row[row]
+            else:
+                paid = _cost(payers.price[payer, day], schedule[row], norm)
             bill += cases.size[case] * payers.weight[payer, day] * paid
         bills[payer] = bill
 
@@ -269,7 +279,7 @@ def _peak(loads_kw: Floats, row: int, charging_kw: Floats, case: int) -> float:
     peak = -HUGE
     for slot in range(loads_kw.shape[1]):
         total = loads_kw[np.uint64(row), slot] + charging_kw[np.uint64(case), slot]
-        peak = total if total > peak else peak
+        peak = larger(peak, total)
     return peak
 
 
@@ -286,5 +296,5 @@ def _cost(price: Floats, charging_kw: Floats, norm: int) -> float:
         total = np.sqrt(total)
     else:
         for slot in range(len(price)):
-            total = max(total, abs(price[slot] * charging_kw[slot]))
+            total = larger(total, abs(price[slot] * charging_kw[slot]))
     return total
