@@ -24,7 +24,7 @@ ALLOWED_TO_REORDER = {
 
 
 @cache
-def _cache_folder() -> str:
+def cache_folder() -> str:
     """A folder whose name changes whenever any file with compiled code does.
 
     Numba checks only a function's own file, and would keep stale copies of the ones it calls.
@@ -36,18 +36,18 @@ def _cache_folder() -> str:
             digest.update(source)
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache / "stratfed"
-    return str(Path(root, digest.hexdigest()[:DIGEST_CHARACTERS]))
+    return str(Path(root, digest.hexdigest()[:DIGEST_CHARACTERS]).resolve())
 
 
 def compiled(reorder: bool = True) -> Callable[[Callable[..., Any]], Any]:
     """Compile without the GIL. `reorder` lets sums run in vector lanes; values must be finite."""
-    options = _options(reorder) | {"nogil": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = _options(reorder) | {"nogil": True, "no_cfunc_wrapper": True}
 
     def decorate(function: Callable[..., Any]) -> Any:
         # The setting is global, so it is put back for any other user of Numba.
         config: Any = numba.config
         previous_folder = config.CACHE_DIR
-        config.CACHE_DIR = _cache_folder()
+        config.CACHE_DIR = cache_folder()
         try:
             return numba.njit(cache=True, **options)(function)
         except RuntimeError:  # no folder can be written: compile in every process
@@ -70,10 +70,7 @@ def inner(reorder: bool = True, allocates: bool = False) -> Callable[[Callable[.
     return decorate
 
 
-@intrinsic
-def larger(typing_context: Any, one: Any, other: Any) -> Any:
-    """`max` of two finite floats, in compiled code. Unlike `max`, it lets a loop vectorise."""
-
+def _maxnum(typing_context: Any, one: Any, other: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = values[0].type
         maxnum = builder.module.declare_intrinsic(
@@ -82,6 +79,10 @@ def larger(typing_context: Any, one: Any, other: Any) -> Any:
         return builder.call(maxnum, values, fastmath=("nnan", "nsz"))
 
     return one(one, other), generate
+
+
+larger: Any = intrinsic(_maxnum)
+"""`max` of two finite floats, in compiled code. Unlike `max`, it lets a loop vectorise."""
 
 
 def _options(reorder: bool) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from importlib.metadata import metadata, version
 from io import BytesIO
 from pathlib import Path
 
+import numba
 import numpy as np
 import openpyxl
 import pytest
@@ -16,6 +17,8 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 import stratfed
+from stratfed.game._fast import precompile
+from stratfed.game._fast.kernel import play_feeder
 from stratfed.meters.files.formats import tables_in
 from stratfed.meters.files.sources import File
 from stratfed.report.style import LONGEST_TICK, panels, plain
@@ -125,3 +128,12 @@ def test_a_workbook_is_read_without_warnings():
     openpyxl.Workbook().save(content)
     with warnings.catch_warnings(action="error"):
         list(tables_in(File("book.xlsx", 0, content.getvalue), content.getvalue()))
+
+
+def test_the_kernel_that_is_compiled_ahead_is_the_one_that_a_game_needs():
+    precompile.main()
+    ahead = set(play_feeder.signatures)
+    stratfed.Game({"data": {"synthetic_days": 20}}).truthful  # noqa: B018
+    usual = [types for types in play_feeder.signatures if types[5] == numba.none]
+    assert len(usual) == 1
+    assert usual[0] in ahead

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stratfed.cli.terminal import Terminal
+from stratfed.engines.first_use import compiling_ahead
 from stratfed.report.folder import ResultFolder
 from stratfed.report.paper import OURS, paper_json, write_paper
 from stratfed.scenario import Scenario
@@ -15,7 +16,8 @@ from stratfed.studies.paper.study import play_paper
 def paper(scenario_of: Callable[[str], Scenario], out: Path | None, terminal: Terminal) -> None:
     """Sweep the paper's scenarios, as `scenario_of` loads them, and write the figures to `out`."""
     with ResultFolder(out, "paper") as folder:
-        study = play_paper(scenario_of, terminal.progress)
+        with compiling_ahead(Scenario()):
+            study = play_paper(scenario_of, terminal.progress)
         terminal.left_out(study.meters)
         for home, reason in study.not_judged.items():
             terminal.say(f"Home {home} is not judged: {reason}")

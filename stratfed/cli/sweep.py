@@ -4,6 +4,7 @@ from pathlib import Path
 
 from stratfed.api.sweep import sweep_into
 from stratfed.cli.terminal import Terminal
+from stratfed.engines.first_use import compiling_ahead
 from stratfed.engines.sweep_folder import default_folder
 from stratfed.engines.tasks import Cluster
 from stratfed.scenario import Scenario
@@ -18,7 +19,8 @@ def sweep(
     terminal.left_out([home.meter for home in tabulator.game_of(0).homes])
     folder = (out or default_folder(tabulator)).resolve()
     was_finished = (folder / "result.json").exists()
-    stored = sweep_into(folder, tabulator, cluster, export, terminal.progress)
+    with compiling_ahead(scenario):
+        stored = sweep_into(folder, tabulator, cluster, export, terminal.progress)
     result = stored.result
     if was_finished:
         terminal.say("This sweep was already finished.")

@@ -64,7 +64,7 @@ class Path(ABC):
         """See `Evaluator.mean_cost_of`. Only these homes' payers are billed."""
         everyone = self.billing.payers
         chosen, payer_of = np.unique(self.billing.payer_of[homes], return_inverse=True)
-        payers = Payers(*(field[chosen] for field in everyone))
+        payers = Payers._make(field[chosen] for field in everyone)
         factors = np.bincount(payer_of, self.billing.scale[homes]) / len(homes)
         fixed_cost = self.costs_without_charging[homes].mean()
         play = self.play_for_search(len(homes), around)

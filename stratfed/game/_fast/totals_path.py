@@ -17,7 +17,7 @@ from stratfed.models.blocks import Blocks, blocks_of, by_block
 Totals = Callable[[Floats], Floats]
 """From a batch of models to the feeder's estimated load, (models, days, slots) in kW."""
 
-VALUES_PER_CALL = 2**16
+VALUES_PER_CALL = 2**17
 """A user's model gets this many readings at a time, so that its arrays stay in the cache."""
 
 
