@@ -11,6 +11,7 @@ A search's models differ from one another in few slots. Such a model is held as 
 the first model f. Then -g.m = -g.f - g.(m - f), and only the changed slots need new products.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ TILE = 368
 """The days scored side by side: a year, rounded up to whole vectors of 16 singles."""
 FOUR = 4
 """Rows and slots are taken in fours. The loops below are written out for exactly this number."""
+TWO = 2
+ZERO = np.float32(0)
 MAX_SLOTS_WITHOUT_CHANGES = 16
 """A day of up to four fours has too few products for changes to be worth finding."""
 TOO_CLOSE = -1
@@ -196,7 +199,7 @@ def _four_slots(rows: Singles, row: int, slot: int) -> Four:
     return rows[row, slot], rows[row, slot + 1], rows[row, slot + 2], rows[row, slot + 3]
 
 
-@inner(reorder=False)
+@inner()
 def _add_products(total: float, row: Four, day: Four) -> float:
     return total + row[0] * day[0] + row[1] * day[1] + row[2] * day[2] + row[3] * day[3]
 
@@ -218,26 +221,41 @@ def rank_scores(scores: Singles, ranks: Ranks) -> None:
             ranks.second[day] = rank.second
 
 
-@inner(reorder=False)
-def rank_short_days(tile: Singles, rows: Singles, offsets: Singles, ranks: Ranks) -> None:
-    """`score_tile` and `rank_scores` in one, for days of four slots, whose scores need no store."""
-    _clear(ranks)
-    for top in range(0, len(rows), FOUR):
-        row_0 = _four_slots(rows, top, 0)
-        row_1 = _four_slots(rows, top + 1, 0)
-        row_2 = _four_slots(rows, top + 2, 0)
-        row_3 = _four_slots(rows, top + 3, 0)
-        offset = offsets[top], offsets[top + 1], offsets[top + 2], offsets[top + 3]
-        for day in range(TILE):
-            kw = tile[0, day], tile[1, day], tile[2, day], tile[3, day]
-            rank = _Rank(ranks.row[day], ranks.best[day], ranks.second[day])
-            rank = _with_score(rank, top, _add_products(offset[0], row_0, kw))
-            rank = _with_score(rank, top + 1, _add_products(offset[1], row_1, kw))
-            rank = _with_score(rank, top + 2, _add_products(offset[2], row_2, kw))
-            rank = _with_score(rank, top + 3, _add_products(offset[3], row_3, kw))
-            ranks.row[day] = rank.row
-            ranks.best[day] = rank.best
-            ranks.second[day] = rank.second
+def _ranker_of_short_days(slots: int) -> Callable[..., None]:
+    """`score_tile` and `rank_scores` in one, for days of two or four slots. No score is stored.
+
+    `slots` is a constant to the compiler, which drops the products with zero.
+    """
+
+    @inner()
+    def rank_short_days(tile: Singles, rows: Singles, offsets: Singles, ranks: Ranks) -> None:
+        _clear(ranks)
+        for top in range(0, len(rows), FOUR):
+            row_0 = _four_slots(rows, top, 0)
+            row_1 = _four_slots(rows, top + 1, 0)
+            row_2 = _four_slots(rows, top + 2, 0)
+            row_3 = _four_slots(rows, top + 3, 0)
+            offset = offsets[top], offsets[top + 1], offsets[top + 2], offsets[top + 3]
+            for day in range(TILE):
+                if slots == TWO:
+                    kw = tile[0, day], tile[1, day], ZERO, ZERO
+                else:
+                    kw = tile[0, day], tile[1, day], tile[2, day], tile[3, day]
+                rank = _Rank(ranks.row[day], ranks.best[day], ranks.second[day])
+                rank = _with_score(rank, top, _add_products(offset[0], row_0, kw))
+                rank = _with_score(rank, top + 1, _add_products(offset[1], row_1, kw))
+                rank = _with_score(rank, top + 2, _add_products(offset[2], row_2, kw))
+                rank = _with_score(rank, top + 3, _add_products(offset[3], row_3, kw))
+                ranks.row[day] = rank.row
+                ranks.best[day] = rank.best
+                ranks.second[day] = rank.second
+
+    ranker: Callable[..., None] = rank_short_days
+    return ranker
+
+
+rank_two_slots = _ranker_of_short_days(TWO)
+rank_four_slots = _ranker_of_short_days(FOUR)
 
 
 @inner()

@@ -15,11 +15,13 @@ from stratfed.models._scoring import (
     FOUR,
     TILE,
     TOO_CLOSE,
+    TWO,
     Ranks,
     Singles,
     label_clear_days,
+    rank_four_slots,
     rank_scores,
-    rank_short_days,
+    rank_two_slots,
     round_up,
     score_tile,
     single_models,
@@ -122,8 +124,10 @@ def label_tiled(days: Tiled, models: Floats, count: int) -> Ints:
             score_tile(tile, rows[0], no_offsets, no_products, scored_fours[0], first_products)
 
         for model in range(len(models)):
-            if slots <= FOUR:
-                rank_short_days(tile, rows[model], offsets[model], ranks)
+            if slots <= TWO:
+                rank_two_slots(tile, rows[model], offsets[model], ranks)
+            elif slots <= FOUR:
+                rank_four_slots(tile, rows[model], offsets[model], ranks)
             else:
                 products = first_products if is_change[model] else no_products
                 score_tile(tile, rows[model], offsets[model], products, scored_fours[model], scores)
