@@ -21,8 +21,8 @@ MAX_SWEEPS = 20_000
 """A safety cap. Every sweep ends on a feasible schedule."""
 SAME_RATIO = 1e-6
 """Two ratios of moves that are this close are taken for a geometric series."""
-SWEEPS_WITH_JUMPS = 100
-"""Later sweeps are plain ones, which are sure to settle."""
+LEFT_BY_A_JUMP = 1e-4
+"""After a jump to the true end, the next move is less than this share of the last."""
 MAX_TRIES = 100
 """To find a level. Halving alone would reach a double's last digit by then."""
 
@@ -36,12 +36,16 @@ class Sharing(NamedTuple):
     """(groups,): where each group's water last stood, in kW."""
     moves: Floats
     """(groups, slots): how the last sweep changed the charging."""
+    before_jump: Floats
+    """(groups, slots): the charging before the last jump."""
 
 
 @inner(allocates=True)
 def new_sharing(groups: int, slots: int) -> Sharing:
     """Fresh arrays, for any number of days."""
-    return Sharing(np.ones(slots), np.empty(groups), np.empty((groups, slots)))
+    return Sharing(
+        np.ones(slots), np.empty(groups), np.empty((groups, slots)), np.empty((groups, slots))
+    )
 
 
 @inner()
@@ -50,20 +54,26 @@ def share(load: Floats, needs: Floats, limits: Floats, by_group: Floats, work: S
     scale = _start(load, needs, by_group, work)
     last_move = 0.0
     last_ratio = 0.0
-    for sweep in range(MAX_SWEEPS):
+    has_jumped = False
+    for sweeps_left in range(MAX_SWEEPS - 1, -1, -1):
         move = 0.0
         for group in range(len(needs)):
             own = by_group[group]
             level = _level(load, own, needs[group], limits[group], work.levels[group], scale)
             work.levels[group] = level
             move += _refill(load, own, needs[group], limits[group], level, work.moves[group])
-        if move <= SETTLED * scale * len(load):
+        if move <= SETTLED * scale * len(load) or not sweeps_left:
             break
 
-        # Once the same slots stay wet, each move is the last one times a ratio. Jump to the end.
+        # While the same slots stay wet, each move is the last one times a ratio. So jump to the
+        # end of that series, and go back if it turns out that other slots get wet on the way.
         ratio = move / last_move if last_move else 1.0
-        if sweep < SWEEPS_WITH_JUMPS and ratio < 1 and abs(ratio - last_ratio) < SAME_RATIO:
-            _jump(load, by_group, work.moves, ratio / (1 - ratio))
+        has_overshot = has_jumped and ratio > LEFT_BY_A_JUMP
+        if has_overshot:
+            _go_back(load, by_group, work.before_jump)
+        has_jumped = not has_overshot and ratio < 1 and abs(ratio - last_ratio) < SAME_RATIO
+        if has_jumped:
+            _jump(load, by_group, ratio / (1 - ratio), work)
         last_move = move
         last_ratio = ratio
 
@@ -140,8 +150,17 @@ def _refill(
 
 
 @inner()
-def _jump(load: Floats, by_group: Floats, moves: Floats, times: float) -> None:
+def _jump(load: Floats, by_group: Floats, times: float, work: Sharing) -> None:
     for group in range(len(by_group)):
         for slot in range(len(load)):
-            by_group[group, slot] += times * moves[group, slot]
-            load[slot] += times * moves[group, slot]
+            work.before_jump[group, slot] = by_group[group, slot]
+            by_group[group, slot] += times * work.moves[group, slot]
+            load[slot] += times * work.moves[group, slot]
+
+
+@inner()
+def _go_back(load: Floats, by_group: Floats, before: Floats) -> None:
+    for group in range(len(by_group)):
+        for slot in range(len(load)):
+            load[slot] += before[group, slot] - by_group[group, slot]
+            by_group[group, slot] = before[group, slot]
