@@ -20,5 +20,5 @@ def main() -> None:
     ):
         theirs = simulate(game.scenario, game.homes).summary["round_s"]
     ours = play_seconds(game)
-    row = duration(theirs), duration(ours), f"{theirs / ours:,.0f}", "1,000"
-    print_table("Warm Flower round, 2 homes | `Game.play` | Ratio | Target", [row])
+    row = duration(theirs), duration(ours), f"{theirs / ours:,.0f}"
+    print_table("Warm Flower round, 2 homes | `Game.play` | Ratio", [row])

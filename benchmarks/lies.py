@@ -41,7 +41,7 @@ def main() -> None:
         return
     keys = {"data.path": data.SGSC, "search.starts": 1}
     street, rows = stratfed.Game(keys), []
-    for price, target in ("paper", 1.3), ("time-of-use", 2):
+    for price in "paper", "time-of-use":
         for bound in 0.5, 2:
             own, ratios, gains = {"clients.price": price, "noise.bound_kw": bound}, [], []
             for first in range(0, len(street.ids), 2):
@@ -49,7 +49,7 @@ def main() -> None:
                 saving = (game.truthful.cost - stratfed.solve(game).shown.outcome.cost).mean()
                 ratios.append(saving / heuristic_saving(game, bound))
                 gains.append(evolution_gain(game, bound))
-            ratio = f"{np.median(ratios):.2f}", target, f"{min(ratios):.2f}"
+            ratio = f"{np.median(ratios):.2f}", f"{min(ratios):.2f}"
             rows.append([price, f"{bound} kW", *ratio, f"{max(gains):.2%}"])
-    header = "Prices | Bound | Saving over the heuristic's, median | Target | Least"
-    print_table(f"{header} | Most that evolution improves a reply (target 0.5%)", rows)
+    header = "Prices | Bound | Saving over the heuristic's, median | Least"
+    print_table(f"{header} | Most that evolution improves a reply", rows)

@@ -7,8 +7,8 @@ import stratfed
 from benchmarks.baseline import Baseline
 from benchmarks.timing import best_time, duration, print_table
 
-SIZES = [(2, 2, 4, 30), (2, 48, 4, 20), (32, 48, 8, 5), (300, 48, 8, 6)]
-"""Homes, slots, clusters, and the target ratio."""
+SIZES = [(2, 2, 4), (2, 48, 4), (32, 48, 8), (300, 48, 8)]
+"""Homes, slots and clusters."""
 
 
 def game_of(homes: int, slots: int, clusters: int, **keys: object) -> stratfed.Game:
@@ -44,9 +44,9 @@ def play_seconds(game: stratfed.Game, budget_s: float = 2) -> float:
 
 def main() -> None:
     rows = []
-    for *size, target in SIZES:
+    for size in SIZES:
         game = game_of(*size)
         theirs, ours = baseline_seconds(game), play_seconds(game)
         name = ", ".join(map(str, size))
-        rows.append([name, duration(theirs), duration(ours), f"{theirs / ours:.1f}", target])
-    print_table("Homes, slots, clusters | Baseline | `Game.play` | Ratio | Target", rows)
+        rows.append([name, duration(theirs), duration(ours), f"{theirs / ours:.1f}"])
+    print_table("Homes, slots, clusters | Baseline | `Game.play` | Ratio", rows)

@@ -53,4 +53,4 @@ def main() -> None:
         ratios = (f"{run.seconds / bare.seconds:.2f}" for run in runs)
         size = f"{len(table):,} {make.__name__.replace('_', ' ')}"
         rows.append([size, duration(bare.seconds), *ratios, f"{runs[1].peak_mb:,.0f}"])
-    print_table("File | pandas | Loading, as a ratio (target 1.5) | `inspect` | Peak MB", rows)
+    print_table("File | pandas | Loading, as a ratio | `inspect` | Peak MB", rows)

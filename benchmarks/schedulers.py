@@ -32,5 +32,5 @@ def main() -> None:
         convex = Convex(pool.objective)
         convex.fill_days(np.array(loads)[:, :1], pool.present)
         theirs = best_time(partial(convex.first.solve, "CLARABEL"), 20)
-        rows.append([name, duration(theirs), duration(ours), f"{theirs / ours:,.0f}", 200])
-    print_table("Schedule | CVXPY, one solve | Closed form | Ratio | Target", rows)
+        rows.append([name, duration(theirs), duration(ours), f"{theirs / ours:,.0f}"])
+    print_table("Schedule | CVXPY, one solve | Closed form | Ratio", rows)

@@ -26,5 +26,5 @@ def main() -> None:
             run = measure(STRATFED, "sweep", "default", *settings, "--out", out, watch=evaluating)
         ratio = baseline * first * second / run.seconds
         memory = f"{run.watched_mb:,.0f} MB", f"{run.peak_mb:,.0f} MB"
-        rows.append([f"{first * second:,}", duration(run.seconds), f"{ratio:.1f}", 12, *memory])
-    print_table("Profiles | Command | Ratio | Target | Memory, evaluating | Memory, peak", rows)
+        rows.append([f"{first * second:,}", duration(run.seconds), f"{ratio:.1f}", *memory])
+    print_table("Profiles | Command | Ratio | Memory, evaluating | Memory, peak", rows)
