@@ -1,6 +1,8 @@
 """From shared models and the homes' codes to estimates, and from those to schedules."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -56,11 +58,24 @@ class Planner:
     def daily_bills(self, billing: Billing, scheduled_kw: Floats, drawn_kw: Floats) -> Floats:
         """(homes, days), NaN where a home is absent; from charging (homes, days, slots)."""
         present = self.calendar.present
+        ledger = replace(
+            self._ledger_before_charging,
+            scheduled_kw=scheduled_kw[present].ravel(),
+            drawn_kw=drawn_kw[present].ravel(),
+        )
+        bills = np.full(present.shape, np.nan)
+        bills[present] = billing(ledger)
+        return bills
+
+    @cached_property
+    def _ledger_before_charging(self) -> Ledger:
+        present = self.calendar.present
         home, day = np.nonzero(present)
-        slots = scheduled_kw.shape[-1]
+        slots = len(self.terms[0].offered_kw)
         hours = 24 / slots
-        price = np.stack([np.broadcast_to(own.weights, drawn_kw.shape[1:]) for own in self.terms])
-        ledger = Ledger(
+        shape = len(self.calendar.dates), slots
+        price = np.stack([np.broadcast_to(own.weights, shape) for own in self.terms])
+        return Ledger(
             hours=hours,
             home=home,
             claimed_kwh=hours * np.array([own.need for own in self.terms])[home],
@@ -68,12 +83,9 @@ class Planner:
             step=(slots * day[:, None] + np.arange(slots)).ravel(),
             price=price[present].ravel() / hours,
             offered_kw=np.array([own.offered_kw for own in self.terms])[home].ravel(),
-            scheduled_kw=scheduled_kw[present].ravel(),
-            drawn_kw=drawn_kw[present].ravel(),
+            scheduled_kw=np.empty(0),
+            drawn_kw=np.empty(0),
         )
-        bills = np.full(present.shape, np.nan)
-        bills[present] = billing(ledger)
-        return bills
 
     def _decoded(self, models: Floats, number: int, codes: list[Codes]) -> list[Floats]:
         """Each home's estimated days, (own days, slots), under one of the models."""

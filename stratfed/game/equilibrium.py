@@ -36,7 +36,7 @@ class Profile:
     regret_share: float
     """The largest, as a share of its home's reach."""
     regret_bound: Floats
-    """(homes,): no lie gains more. NaN under a user's own cost."""
+    """(homes,): no lie gains more. NaN under a user's own cost or billing."""
     proven: Flags
     """(homes,): the regret found is within the tolerance of that bound, so no more was missed."""
 

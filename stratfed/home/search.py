@@ -42,8 +42,7 @@ class Reply:
     cost: float
     """Per day; for a coalition, its members' mean."""
     gain: float
-    """What it saves a day, over the noise it had. That is negative only if that noise broke the
-    bound."""
+    """What it saves a day, over the noise it had. Negative only if that broke the bound."""
     lie: Lie = field(default_factory=Lie)
     """From `Game.best_response`: every kind of lie, for each of the player's homes in turn."""
 
