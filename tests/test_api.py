@@ -65,3 +65,16 @@ def test_a_users_own_scenarios_module_hides_nothing(tmp_path):
     (tmp_path / "scenarios.py").write_text("raise SystemExit('the wrong one')")
     code = "import stratfed; stratfed.load_scenario('default')"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_a_study_takes_a_scenario_in_place_of_a_game():
+    tables = {"data": {"homes": 2, "slots": 4, "synthetic_days": 30}}
+    for study in stratfed.solve, STUDIES["sweep"], stratfed.defend:
+        assert study(tables).to_frame().equals(study(stratfed.Game(tables)).to_frame())
+
+
+def test_a_sweep_tells_two_objects_of_one_class_apart():
+    game = stratfed.Game({"data": {"slots": 8}, "search": {"starts": 1}}, data=DAYS_KW)
+    kinds = [stratfed.KMeans(2), stratfed.KMeans(3), "kmeans"]
+    frame = stratfed.sweep(game, [{"key": "model.kind", "values": kinds}]).to_frame()
+    assert frame["model.kind"].tolist() == ["KMeans #1", "KMeans #2", "kmeans"]

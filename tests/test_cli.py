@@ -1,6 +1,7 @@
 import json
 import subprocess
 from dataclasses import replace
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
@@ -71,3 +72,7 @@ def test_lying_pays_on_real_homes(real_data, file):
     truthful, found = numbers(result["truthful"]), numbers(result["equilibria"][0])
     assert (found[:-2] < 0.7 * truthful[:-2]).all()
     assert found[-1] > truthful[-1]
+
+
+def test_the_version_is_shown():
+    assert invoke("--version").stdout == f"stratfed {version('stratfed')}\n"

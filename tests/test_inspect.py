@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from stratfed import load_scenario
+from stratfed import Game, load_scenario
 from stratfed.centre.calibration import feeder_of
 from stratfed.charging.tariffs import prices_of
 from stratfed.meters.source import MeterSource
@@ -94,3 +94,10 @@ def test_a_wrong_meter_key_does_not_turn_readings_into_prices(tmp_path):
     options = "--set=data.columns.value=energy", "--out", tmp_path / "out"
     result = invoke("inspect", write_hours(tmp_path / "m.csv", "kWh"), *options, status=2)
     assert "data.columns.value" in result.stderr
+
+
+def test_prices_of_another_period_are_refused_with_their_dates(tmp_path):
+    path = write_hours(tmp_path / "p.csv", "price per kWh")
+    scenario = load_scenario({"clients": {"price": {"path": path}}})
+    with pytest.raises(InputError, match="its file has 2024-01-15 to 2024-01-17"):
+        Game(scenario)

@@ -45,6 +45,22 @@ def test_a_plan_is_complete_for_the_cars_plugged_in(tmp_path):
     assert schedule["duration"] == (12 * 60 + 50) * 60
 
 
+def test_an_even_plan_gives_each_car_one_power(tmp_path):
+    scenario, out = write_street(tmp_path, TONIGHT), tmp_path / "out"
+    said = invoke("plan", scenario, "--at", "2013-02-10T19:00", "--evenly", "--out", out).stdout
+    rows = pd.read_csv(out / "schedules.csv")
+    assert rows.kw.tolist() == pytest.approx([20 / 12] * 12 + [7] * 2 + [5 / 12] * 12)
+    assert ocpp_kwh(json.loads((out / "ocpp/h0.json").read_text())) == pytest.approx(20, abs=0.02)
+    assert "less than cars.min_kw" in said and "delivered_kwh" in said
+
+
+@pytest.mark.parametrize("options", [[], ["--evenly"]])
+def test_a_plan_for_today_with_no_car_says_what_to_do(tmp_path, options):
+    scenario = write_street(tmp_path)
+    said = invoke("plan", scenario, "--at", "7:30", "--out", tmp_path / "out", *options).stdout
+    assert " 07:30: 0 cars" in said and "choose another time with --at" in said
+
+
 def test_a_plan_uses_no_reading_of_its_own_day_or_later(tmp_path):
     scenario = stratfed.load_scenario(write_street(tmp_path, TONIGHT))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from matplotlib.colors import same_color
 from pytest import approx
 
 import stratfed
@@ -14,6 +15,7 @@ from stratfed.game.outcome import Outcome
 from stratfed.meters import Meter
 from stratfed.report import verdict_figures
 from stratfed.report.paper_ranking import write_ranking
+from stratfed.report.style import BLUE
 from stratfed.report.verdict_sections import lies_section
 from stratfed.studies.defend.advice import advice_for_operation, ranking_on_paper
 from stratfed.studies.defend.attacks import Attack
@@ -651,3 +653,17 @@ def test_the_scheme_for_later_fits_more_cars_than_timers_do(tmp_path):
     verdict = defended(tmp_path, cars__uptake=0.5, defend__rating_kw=8 + 2 * 6)
     assert verdict.result.recommendation == "none"
     assert verdict.figures["uptake"]["cars_that_fit"] == {"timers": 2, "evenly": 4, "scheme": 4}
+
+
+def test_the_page_gives_the_command_for_its_advice(two_cars, four_cars):
+    assert "stratfed plan remedies/guarantee.toml" in four_cars.page.text
+    assert "--evenly" not in four_cars.page.text
+    assert "--evenly" in two_cars.page.text
+
+
+def test_the_blue_bar_is_the_advice(two_cars, four_cars):
+    for verdict, title in (two_cars, "Even charging"), (four_cars, "Guaranteed bills"):
+        (panel,) = verdict.result.plot().axes
+        bars = zip(panel.get_yticklabels(), panel.patches, strict=True)
+        blue = [label.get_text() for label, bar in bars if same_color(bar.get_facecolor(), BLUE)]
+        assert blue == [title]

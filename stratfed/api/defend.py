@@ -9,6 +9,7 @@ from stratfed.engines.tasks import Cluster
 from stratfed.game.game import Game
 from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
+from stratfed.scenario.loading import Source
 from stratfed.scenario.stages import shipped
 from stratfed.studies.defend.study import Study
 
@@ -78,7 +79,7 @@ class DefendResult(Result):
 
 
 def defend(
-    game: Game,
+    game: Game | Source,
     *,
     workers: int | None = None,
     address: str | None = None,
@@ -90,12 +91,13 @@ def defend(
     It judges in rolling operation, with synthetic sessions if the game has no `[cars]`.
 
     Args:
-        game: The homes, their tariffs, their cars and their model.
+        game: The homes, their tariffs, their cars and their model: a game, or a scenario.
         workers: How many Ray workers to use.
         address: The HOST:PORT of your own Ray cluster, or "auto".
         resume_in: A folder for finished parts, so that the same call resumes if it is interrupted.
         progress: Is called with a few words now and then.
     """
+    game = game if isinstance(game, Game) else Game(game)
     study = Study(game)
     parent = Path(resume_in).resolve() if resume_in else None
     attacks = attacks_on_remedies(study, parent, Cluster(address, workers), progress)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 import numpy as np
 
 from stratfed.api.result import Result
+from stratfed.arrays import Floats
 from stratfed.centre.calibration import feeder_of
 from stratfed.centre.operator import RollingPlan
 from stratfed.charging.fleet import Fleet
@@ -39,12 +40,18 @@ class PlanResult(Result):
     command = "plan"
 
     def __init__(
-        self, scenario: Scenario, federation: Federation, fleet: Fleet, plan: RollingPlan
+        self,
+        scenario: Scenario,
+        federation: Federation,
+        fleet: Fleet,
+        plan: RollingPlan,
+        evenly: bool = False,
     ) -> None:
         self.scenario = scenario
         self.federation = federation
         self.fleet = fleet
         self.plan = plan
+        self.evenly = evenly
         homes = federation.homes
         self.ids = [own.home.id for own in homes]
         self._each_homes_kw = plan.of_each_home(plan.scheduled_kw, len(homes))
@@ -83,7 +90,12 @@ class PlanResult(Result):
             }
             for own, charging_kw in zip(self.federation.homes, self._each_homes_kw, strict=True)
         ]
-        return {"at": str(self.federation.period.now), "homes": homes, "notes": dict(self._notes)}
+        return {
+            "at": str(self.federation.period.now),
+            "evenly": self.evenly,
+            "homes": homes,
+            "notes": dict(self._notes),
+        }
 
     def write(self, folder: ResultFolder) -> list[str]:
         """See `Result.write`."""
@@ -104,6 +116,8 @@ class PlanResult(Result):
         dates = np.concatenate([meter.dates for meter in meters])
         newest = dates[dates < self.federation.period.dates[-1]].max()
         lines = plan_lines(result, self.scenario.data.timezone)
+        if self.evenly:
+            lines.append(self._about_even_charging(rows["kw"]))
         lines.append(f"{counted(len(meters), kind)}, read up to {newest}; {self.fleet.origin}.")
         lines += session_notes(self._notes)
         section = Section("The load ahead", figure=self.plot())
@@ -111,12 +125,21 @@ class PlanResult(Result):
         folder.finish(self.scenario, meters, result)
         return lines
 
+    def _about_even_charging(self, powers_kw: Floats) -> str:
+        min_kw = self.federation.operator.min_kw
+        line = "Each car charges evenly until it leaves."
+        if np.any(powers_kw < min_kw):
+            line += f" Some draw less than cars.min_kw, {min_kw:g} kW, which a charger may refuse."
+        return line
+
     @property
     def _notes(self) -> Counter[str]:
         return self.fleet.notes + self.federation.notes
 
 
-def plan(scenario: Source | Game = "default", at: str | datetime | None = None) -> PlanResult:
+def plan(
+    scenario: Source | Game = "default", at: str | datetime | None = None, *, evenly: bool = False
+) -> PlanResult:
     """Schedule the cars that are plugged in at a moment, from the readings before its day.
 
     Each car is given all that it still needs: its energy, less any `delivered_kwh` in its file.
@@ -124,7 +147,9 @@ def plan(scenario: Source | Game = "default", at: str | datetime | None = None) 
     Args:
         scenario: A `Game`, or anything that `load_scenario` takes. Without `[cars]`, sessions are
             synthetic.
-        at: A time on the clock of `data.timezone`, such as "2027-01-04T18:30". Omitted: now.
+        at: A time on the clock of `data.timezone`, such as "2027-01-04T18:30", or "18:30" for
+            today. Omitted: now.
+        evenly: Spread each need over the rest of the car's stay, as `defend` may advise.
     """
     source = scenario.source if isinstance(scenario, Game) else MeterSource()
     loaded = scenario.scenario if isinstance(scenario, Game) else load_scenario(scenario)
@@ -143,8 +168,17 @@ def plan(scenario: Source | Game = "default", at: str | datetime | None = None) 
     fleet = give_cars(loaded, homes, source, period.dates)
     feeder = feeder_of(loaded, [home.meter for home in homes], source)
     federation = Federation(loaded, homes, period, feeder)
-    plans = federation.plans([home.lie for home in homes])
-    return PlanResult(loaded, federation, fleet, plans[0])
+    planned = federation.plans([home.lie for home in homes])[0]
+    if evenly:
+        planned = _spread_evenly(planned)
+    return PlanResult(loaded, federation, fleet, planned, evenly)
+
+
+def _spread_evenly(planned: RollingPlan) -> RollingPlan:
+    """The same sessions, each at one power. As where `defend` judges it, there is no minimum."""
+    sessions = planned.sessions
+    even_kw = sessions.need / (sessions.stop - sessions.start)
+    return planned._replace(scheduled_kw=sessions.by_row(even_kw))
 
 
 def _file_name(home: str) -> str:

@@ -12,6 +12,7 @@ from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import RunError
 from stratfed.scenario.idle import refuse_keys_of_defend
+from stratfed.scenario.loading import Source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -82,14 +83,17 @@ class SolveResult(Solution, Result):
         return lines
 
 
-def solve(game: Game, progress: Progress = silent, *, confirm: bool = False) -> SolveResult:
+def solve(
+    game: Game | Source, progress: Progress = silent, *, confirm: bool = False
+) -> SolveResult:
     """Search for equilibria, by best-response dynamics from several starts.
 
     Args:
-        game: The game. Its `noise` and `search` tables bound the search.
+        game: The game, or a scenario for one. Its `noise` and `search` tables bound the search.
         progress: Is called with a few words now and then.
         confirm: Replay the profile shown on Flower, and fail unless the numbers agree.
     """
+    game = game if isinstance(game, Game) else Game(game)
     refuse_keys_of_defend(game.scenario)
     solution = find_equilibria(game, progress)
     difference = None

@@ -21,6 +21,7 @@ from stratfed.progress import Progress, silent
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import load_scenario
 from stratfed.scenario.idle import refuse_keys_of_defend
+from stratfed.scenario.loading import Source
 from stratfed.scenario.stages import shipped
 from stratfed.studies.sweep.table import Tabulator
 
@@ -91,7 +92,7 @@ class SweepResult(Result):
 
 
 def sweep(
-    game: Game,
+    game: Game | Source,
     axes: Sequence[Mapping[str, Any]] | None = None,
     *,
     workers: int | None = None,
@@ -101,7 +102,7 @@ def sweep(
     """Play every point of a grid, on Ray if that is quicker.
 
     Args:
-        game: The game that every point starts from.
+        game: The game that every point starts from, or a scenario for one.
         axes: A dict for each axis, with the keys of `[[sweep.axes]]`. Noise is in kW.
             Omitted: the scenario's.
         workers: How many Ray workers to use.
@@ -111,6 +112,7 @@ def sweep(
     Example:
         >>> sweep(game, [{"key": "model.clusters", "values": [2, 4, 8]}]).to_frame()
     """
+    game = game if isinstance(game, Game) else Game(game)
     scenario = load_scenario(game.scenario, None if axes is None else {"sweep.axes": axes})
     refuse_keys_of_defend(scenario)
     tabulator = Tabulator(scenario, game.source)

@@ -115,9 +115,13 @@ def on_priced_days(meter: Meter, prices: Prices) -> Meter:
     if kept.all():
         return meter
     if not kept.any():
+        held = "no whole day"
+        if len(prices.dates):
+            held = f"{prices.dates[0]} to {prices.dates[-1]}"
         raise InputError(
             f"clients.price covers none of the days of home {meter.id!r}, {meter.dates[0]} to "
-            f"{meter.dates[-1]}. Give prices for that period."
+            f"{meter.dates[-1]}: its file has {held}. Give prices for the readings' period, or "
+            "write the tariff as clients.price.base and clients.price.periods."
         )
     left_out = meter.left_out | {"without prices": int(np.count_nonzero(~kept))}
     return replace(meter, dates=meter.dates[kept], load_kw=meter.load_kw[kept], left_out=left_out)

@@ -28,8 +28,20 @@ app = typer.Typer(
 app.add_typer(deploy.app, name="deploy")
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"stratfed {version('stratfed')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _before_any_command() -> None:
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # an id may be beyond the locale
 
@@ -81,6 +93,9 @@ def run(
 def plan(
     scenario: Source = "default",
     at: At = None,
+    evenly: Annotated[
+        bool, typer.Option("--evenly", help="Charge each car at one power until it leaves.")
+    ] = False,
     data: Data = None,
     out: Out = None,
     settings: Settings = None,
@@ -91,7 +106,7 @@ def plan(
         from stratfed.cli.plan import plan
 
         loaded = _not_for_defend(terminal.scenario(scenario, data, settings))
-        plan(loaded, at, out, terminal)
+        plan(loaded, at, evenly, out, terminal)
 
 
 @app.command()
@@ -145,7 +160,9 @@ def defend(
 
 @app.command()
 def inspect(
-    path: Annotated[Path, typer.Argument(help="A file, a folder, a zip or a scenario.")],
+    path: Annotated[
+        Path, typer.Argument(help="One file, folder or zip; or a scenario, for all its files.")
+    ],
     out: Out = None,
     settings: Settings = None,
     as_json: AsJson = False,

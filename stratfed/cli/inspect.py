@@ -104,7 +104,8 @@ def _read(scenario: Scenario) -> _Found:
         if prices or METER_KEYS.intersection(data.names_set()):  # so it is meant as meters
             raise
         as_prices = _as_prices(data.path, scenario, error)
-        return _Found([], sessions, [as_prices], f"Read as prices, not as meter readings: {error}")
+        note = f"Read as prices. Only if you meant it as meter readings: {error}"
+        return _Found([], sessions, [as_prices], note)
     if any(len(meter.dates) for meter in meters):
         return _Found(meters, sessions, prices)
     as_sessions = None if sessions else _as_sessions(scenario)

@@ -20,4 +20,7 @@ Workers = Annotated[
 ]
 Learn = Annotated[bool, Option("--learn", help="Let homes adjust their noise from their bills.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result alone, as JSON.")]
-At = Annotated[str | None, Option(metavar="TIME", help="Such as 2027-01-04T18:30. Omitted: now.")]
+At = Annotated[
+    str | None,
+    Option(metavar="TIME", help="Such as 2027-01-04T18:30, or 18:30 for today. Omitted: now."),
+]

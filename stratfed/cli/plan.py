@@ -11,10 +11,12 @@ from stratfed.report.wording import plan_lines
 from stratfed.scenario import InputError, Scenario
 
 
-def plan(scenario: Scenario, at: str | None, out: Path | None, terminal: Terminal) -> None:
+def plan(
+    scenario: Scenario, at: str | None, evenly: bool, out: Path | None, terminal: Terminal
+) -> None:
     """Plan from files on this machine, and write the schedules to `out`."""
     with ResultFolder(out, "plan") as folder:
-        terminal.report(stratfed.plan(scenario, at), folder)
+        terminal.report(stratfed.plan(scenario, at, evenly=evenly), folder)
 
 
 def plan_deployed(folder: Path, scenario: Scenario, at: str | None, terminal: Terminal) -> None:

@@ -1,5 +1,6 @@
 """The dates of rolling operation: which only train, and when the shared model is refitted."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -79,14 +80,18 @@ def period_of(played: Dates) -> Period:
 def minute_of(at: str | datetime | None, zone: str | None) -> np.datetime64:
     """The time `at`, or else the present, as a minute on the wall clock of `zone`."""
     Timeline(np.datetime64("2000-01-01"), 1, 24, zone)  # refuses an unknown zone
+    now = datetime.now(ZoneInfo(zone) if zone else None).replace(tzinfo=None)
     if at is None:
-        return np.datetime64(
-            datetime.now(ZoneInfo(zone) if zone else None).replace(tzinfo=None), "m"
-        )
+        return np.datetime64(now, "m")
+    text = str(at)
+    if re.fullmatch(r"\d?\d:\d\d", text):  # a time of day alone is today's
+        text = f"{now.date()}T{text.zfill(5)}"
     try:
-        time = at if isinstance(at, datetime) else datetime.fromisoformat(str(at))
+        time = at if isinstance(at, datetime) else datetime.fromisoformat(text)
     except ValueError:
-        raise InputError(f"--at {at}: write the time as 2027-01-04T18:30.") from None
+        raise InputError(
+            f"--at {at}: write the time as 2027-01-04T18:30, or as 18:30 for today."
+        ) from None
     if time.tzinfo and not zone:
         raise InputError(f"--at {at} has a UTC offset. Set data.timezone, or omit the offset.")
     if time.tzinfo and zone:

@@ -95,7 +95,7 @@ class ResultFolder:
     def _refuse_existing(self, names: Sequence[str]) -> None:
         for name in names:
             if (self.path / name).exists() and not self.resuming:
-                raise InputError(f"{self.path} already holds {name}. Choose another --out.")
+                raise InputError(f"{self.path} already holds {name}. Choose another folder.")
 
 
 def _provenance(scenario: Scenario, meters: Iterable[Meter] | None) -> dict[str, Any]:

@@ -42,6 +42,7 @@ def write_verdict(path: Path, scenario: Scenario, verdict: Json) -> list[str]:
     ]
     table = _table(verdict, currency)
     day = verdict["highest_day"]["date"]
+    how_to_run = _how_to_run(scenario, verdict, scheme)
     sections = [
         Section(
             "The highest load of the period",
@@ -54,10 +55,12 @@ def write_verdict(path: Path, scenario: Scenario, verdict: Json) -> list[str]:
         lies_section(verdict),
         *price_sections(verdict, currency),
         assumptions_section(verdict),
+        Section("How to run it", [how_to_run]),
         Section("How this was judged", _method(scenario, verdict, scheme)),
     ]
     write_page(path, "Does this street need a charging scheme?", lines, sections)
-    return lines + aligned([row[:TERMINAL_COLUMNS] for row in table]) + skipped_lines(verdict)
+    table_lines = aligned([row[:TERMINAL_COLUMNS] for row in table])
+    return [*lines, *table_lines, *skipped_lines(verdict), how_to_run]
 
 
 def _is_one_needed(verdict: Json) -> str:
@@ -136,6 +139,20 @@ def _how_many_fit(verdict: Json, scheme: Json) -> str:
         f"How many cars fit under the rating? With timers, {fit['timers']}. Charging evenly, "
         f"{fit['evenly']}. With “{scheme['title']}”, {fit['scheme']}."
     )
+
+
+def _how_to_run(scenario: Scenario, verdict: Json, scheme: Json) -> str:
+    """The command for the advice. Nothing else ties a scheme's title to its file."""
+    command = f"stratfed plan remedies/{scheme['name']}.toml"
+    if scenario.cars and not scenario.cars.path:
+        command += " --set cars.path=SESSIONS.csv"
+    where = "run this in the result's folder"
+    if verdict["recommendation"] == EVENLY:
+        return (
+            f"For tonight's even schedules, {where}. Leave out --evenly for “{scheme['title']}”: "
+            f"{command} --evenly"
+        )
+    return f"For tonight's schedules under “{scheme['title']}”, {where}: {command}"
 
 
 def _basis(scenario: Scenario, verdict: Json) -> str:

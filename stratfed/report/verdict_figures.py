@@ -32,9 +32,13 @@ LONGEST_TITLE = 45
 
 def highest_loads(verdict: Json) -> Figure:
     """A dated bar for each way to charge, after every lie that pays, against the rating."""
-    bars = [(YARDSTICKS[name], verdict["benchmarks"][name], GREY) for name in WITHOUT_A_CENTRE]
+    advised = EVENLY if verdict["recommendation"] == EVENLY else verdict["scheme"]
+    bars = []
+    for name in WITHOUT_A_CENTRE:
+        colour = BLUE if name == advised else GREY
+        bars.append((YARDSTICKS[name], verdict["benchmarks"][name], colour))
     for defence in reversed(verdict["defences"]):
-        colour = BLUE if defence["name"] == verdict["scheme"] else PALE_GREY
+        colour = BLUE if defence["name"] == advised else PALE_GREY
         bars.append((plain(defence["title"], LONGEST_TITLE), defence["adapted"], colour))
     figure, (panel,) = panels(size=(PAGE_WIDTH_INCHES, 1 + 0.27 * len(bars)))
     for place, (_, outcome, colour) in enumerate(bars):

@@ -80,6 +80,13 @@ def plan_lines(result: dict[str, Any], zone: str | None) -> list[str]:
             lines.append(
                 f"Home {home['id']} leaves too soon: {home['short_kwh']:.1f} kWh cannot fit."
             )
+    if any(home["short_kwh"] for home in cars):
+        lines.append("If a car has charged already, give its delivered_kwh in the session file.")
+    if not cars:
+        lines.append(
+            "A car is planned if its session has begun, ends later and still needs energy. Add "
+            "such a row to the session file, or choose another time with --at."
+        )
     if not zone:
         lines.append(
             "OCPP times are on this machine's clock. If the homes' differs, set data.timezone."

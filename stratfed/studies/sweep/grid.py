@@ -6,6 +6,7 @@ a noise mean run inside a cell. Rows are numbered with the keys' axes slowest, o
 
 import json
 import math
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -218,7 +219,13 @@ def _listed_column(values: list[Any], key: str | None) -> np.ndarray:
         return np.array(values, dtype=float)
     if are_numbers:
         return np.array(values)
-    return np.array([_as_text(value) for value in values])
+    texts = [_as_text(value) for value in values]
+    # Two objects of one class have one name, so each gets its place in the list.
+    uses = Counter(texts)
+    for place, value in enumerate(values):
+        if isinstance(value, PythonStage) and uses[value.name] > 1:
+            texts[place] = f"{value.name} #{place + 1}"
+    return np.array(texts)
 
 
 def _as_text(value: Any) -> str:
