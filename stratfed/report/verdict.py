@@ -55,12 +55,12 @@ def write_verdict(path: Path, scenario: Scenario, verdict: Json) -> list[str]:
         lies_section(verdict),
         *price_sections(verdict, currency),
         assumptions_section(verdict),
-        Section("How to run it", [how_to_run]),
+        Section("How to run it", how_to_run),
         Section("How this was judged", _method(scenario, verdict, scheme)),
     ]
     write_page(path, "Does this street need a charging scheme?", lines, sections)
     table_lines = aligned([row[:TERMINAL_COLUMNS] for row in table])
-    return [*lines, *table_lines, *skipped_lines(verdict), how_to_run]
+    return [*lines, *table_lines, *skipped_lines(verdict), *how_to_run]
 
 
 def _is_one_needed(verdict: Json) -> str:
@@ -141,18 +141,18 @@ def _how_many_fit(verdict: Json, scheme: Json) -> str:
     )
 
 
-def _how_to_run(scenario: Scenario, verdict: Json, scheme: Json) -> str:
+def _how_to_run(scenario: Scenario, verdict: Json, scheme: Json) -> list[str]:
     """The command for the advice. Nothing else ties a scheme's title to its file."""
     command = f"stratfed plan remedies/{scheme['name']}.toml"
     if scenario.cars and not scenario.cars.path:
         command += " --set cars.path=SESSIONS.csv"
     where = "run this in the result's folder"
     if verdict["recommendation"] == EVENLY:
-        return (
-            f"For tonight's even schedules, {where}. Leave out --evenly for “{scheme['title']}”: "
-            f"{command} --evenly"
-        )
-    return f"For tonight's schedules under “{scheme['title']}”, {where}: {command}"
+        return [
+            f"For tonight's even schedules, {where}: {command} --evenly",
+            f"Without --evenly, it plans under “{scheme['title']}”.",
+        ]
+    return [f"For tonight's schedules under “{scheme['title']}”, {where}: {command}"]
 
 
 def _basis(scenario: Scenario, verdict: Json) -> str:

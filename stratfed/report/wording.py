@@ -84,8 +84,8 @@ def plan_lines(result: dict[str, Any], zone: str | None) -> list[str]:
         lines.append("If a car has charged already, give its delivered_kwh in the session file.")
     if not cars:
         lines.append(
-            "A car is planned if its session has begun, ends later and still needs energy. Add "
-            "such a row to the session file, or choose another time with --at."
+            "A session is planned if it has a home's id, has begun, ends later and still needs "
+            "energy. Add such a row to the session file, or choose another time with --at."
         )
     if not zone:
         lines.append(
