@@ -70,7 +70,7 @@ def test_an_empty_batch():
     assert game_of().play(np.zeros((0, 2, 48))).cost.shape == (0, 2)
 
 
-@pytest.mark.parametrize("noise", [np.zeros((3, 48)), np.full((2, 48), np.nan)])
+@pytest.mark.parametrize("noise", [np.zeros((3, 48)), np.full((2, 48), np.nan), object()])
 def test_bad_noise_is_refused(noise):
     with pytest.raises(stratfed.InputError):
         game_of().play(noise)

@@ -40,6 +40,7 @@ class Terminal:
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self.status = self.console.status("Starting")
         self.last_said = time.monotonic()
+        self.last_progress = ""
         self.source = ""
 
     def __enter__(self) -> "Terminal":
@@ -119,8 +120,9 @@ class Terminal:
         """Show what the work has got to."""
         if self.console.is_terminal:
             self.status.update(text)
-        elif time.monotonic() > self.last_said + LOG_EVERY_S:
+        elif text != self.last_progress and time.monotonic() > self.last_said + LOG_EVERY_S:
             self.last_said = time.monotonic()
+            self.last_progress = text
             self.say(text)
 
     def left_out(self, meters: "list[Meter]") -> None:

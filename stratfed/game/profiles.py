@@ -11,7 +11,13 @@ from stratfed.scenario import InputError
 
 def checked_noise(noise: ArrayLike, noise_shape: tuple[int, ...]) -> Floats:
     """Noise means as an array of (..., *noise_shape)."""
-    means = np.asarray(noise, dtype=float)
+    try:
+        means = np.asarray(noise, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The noise is a {type(noise).__name__}. Give an array of numbers, or a Lie such as an "
+            "equilibrium's .lies."
+        ) from None
     if means.shape[-len(noise_shape) :] != noise_shape:
         raise InputError(f"The noise's shape is {means.shape}; it must end in {noise_shape}.")
     return means
