@@ -48,7 +48,7 @@ def bare_flower_seconds(nodes: int) -> float:
         command, start = ["flwr", "run", app, "--stream", "--federation-config", size], time.time()
         with Process(command, private_environment(scratch) | port, scratch / "log") as run:
             wait_for(lambda: not run.running, 600, "the bare app")
-        assert "Final results" in run.log.read_text(), run.log.read_text()
+        assert f"{nodes} nodes answered" in run.log.read_text(), run.log.read_text()
         return time.time() - start
 
 
@@ -67,12 +67,12 @@ def main() -> None:
         return min(measure(*command).seconds for _ in range(7))
 
     imports = "import typer, rich"
-    pairs = {"`--help`": (fastest(STRATFED, "--help"), fastest(sys.executable, "-c", imports), 2)}
+    pairs = {"`--help`": (fastest(STRATFED, "--help"), fastest(sys.executable, "-c", imports))}
     for homes in 2, 30, 300:
         ours = measure(STRATFED, "run", f"--set=data.homes={homes}").seconds
-        pairs[f"`run`, {homes} homes"] = ours, bare_flower_seconds(homes), 1.3
+        pairs[f"`run`, {homes} homes"] = ours, bare_flower_seconds(homes)
     rows = [
-        [name, duration(a), duration(b), f"{a / b:.2f}", most]
-        for name, (a, b, most) in pairs.items()
+        [name, duration(ours), duration(floor), f"{ours / floor:.2f}"]
+        for name, (ours, floor) in pairs.items()
     ]
-    print_table("Command | Ours | Floor | Ratio | Target", rows)
+    print_table("Command | Ours | Floor | Ratio", rows)
