@@ -19,6 +19,8 @@ def main(endpoint: Endpoint, is_simulation: bool) -> None:
     """Import what tasks need while the SuperLink starts, then run them."""
     import_module("server_app")
     if is_simulation:
+        import_module("client_app")
+        import_module("ray")
         import_module("stratfed.engines.delivery").use_quick_delivery()
         run_simulation = import_module("flwr.simulation.app").run_simulation_process
         serve_tasks(endpoint, TaskType.SIMULATION, partial(_run_logged, run_simulation))

@@ -20,6 +20,14 @@ from stratfed.engines.processes import (
 if TYPE_CHECKING:
     from stratfed.engines.control import Control
 
+SIMULATION_SETTINGS = {
+    # Flower's actors ask for an environment of their own, so they cannot use Ray's spare workers.
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
+    # At Ray's usual low priority, the actors hardly run while any other program is busy.
+    "RAY_worker_niceness": "0",
+}
+
 
 @dataclass(frozen=True)
 class SuperLink:
@@ -43,6 +51,7 @@ def superlink_running(
     arguments = endpoint.as_arguments()
     if is_simulation:
         arguments.append("--simulation")
+        environment |= SIMULATION_SETTINGS
     link_command = module_command("stratfed.engines.gate", arguments)
     exec_command = module_command("stratfed.engines.link_tasks", arguments, python)
     link_log = logs / "link.log"
