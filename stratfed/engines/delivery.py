@@ -26,14 +26,11 @@ def use_quick_delivery() -> None:
 def deliver(
     state: InMemoryLinkState, queue: Queue[Message], partition_of: dict[int, int], stop: Event
 ) -> None:
-    """Put each new message on the actors' `queue`, until `stop` is set.
-
-    Flower chooses the arguments. `state` stores messages only for nodes that exist, so
-    `partition_of` is not needed.
-    """
+    """Until `stop` is set, queue each new message to one of the nodes in `partition_of`."""
     while not stop.is_set():
         for message in _take_new_messages(state):
-            queue.put(message)
+            if message.metadata.dst_node_id in partition_of:
+                queue.put(message)
         stop.wait(POLL_S)
 
 
