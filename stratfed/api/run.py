@@ -22,6 +22,7 @@ from stratfed.protocol.job import Federated
 from stratfed.report.folder import ResultFolder
 from stratfed.scenario import InputError, Scenario
 from stratfed.scenario.idle import refuse_keys_of_defend
+from stratfed.scenario.loading import Source
 from stratfed.scenario.stages import users_stages
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class RunResult(Result):
 
 
 def run(
-    game: Game,
+    game: Game | Source,
     noise: ArrayLike | Lie | None = None,
     *,
     engine: Engine = simulate,
@@ -90,7 +91,7 @@ def run(
     """Play one profile on Flower, with a node for each home and real messages.
 
     Args:
-        game: The game. Its own stages travel to Flower's processes.
+        game: The game, or a scenario for one. Its own stages travel to Flower's processes.
         noise: Every home's noise mean in kW, shaped `game.noise_shape`; or a `Lie`. Omitted:
             `noise.mean_kw`.
         engine: What runs it. Omitted: Flower's simulation engine.
@@ -100,6 +101,7 @@ def run(
         InputError: A stage's object cannot travel to another process. Nothing was started.
         RunError: The federation started, and failed.
     """
+    game = game if isinstance(game, Game) else Game(game)
     refuse_keys_of_defend(game.scenario)
     profile = game.profile_of(game.scenario_noise if noise is None else noise)
     if noise is not None:
