@@ -25,6 +25,8 @@ WORK_PER_LABEL = 50
 WORK_PER_SCHEDULED_SLOT = 8
 REFERENCE_SLOWDOWN = 50
 """These three are rough: they only size batches and tasks."""
+TOTALS_SHARE = 3
+"""A day's totals are read only once, so they may overflow the cache this many times."""
 LABEL_BYTES = 2
 FLOAT_BYTES = 8
 
@@ -53,7 +55,7 @@ class Batches:
 
         bytes_per_draw = homes * (days * LABEL_BYTES + model_size * FLOAT_BYTES)
         if path is _fast.TotalsPath:
-            bytes_per_draw += days * slots * FLOAT_BYTES
+            bytes_per_draw += days * slots * FLOAT_BYTES // TOTALS_SHARE
         self.profiles_in_cache = BATCH_BYTES // (draws * bytes_per_draw)
 
     def map(

@@ -94,10 +94,16 @@ def by_block(
     is_new[1:] = np.logical_or.reduceat(changed, [cut.start for cut in cuts], axis=1)
     latest_new = is_new.cumsum(axis=0) - 1
 
-    parts = []
+    joined = None
     for block, cut in enumerate(cuts):
         are_all_new = latest_new[-1, block] == len(batch) - 1
         new = batch[..., cut] if are_all_new else batch[is_new[:, block], ..., cut]
         results = function(block, np.ascontiguousarray(new))
-        parts.append(results if are_all_new else results[latest_new[:, block]])
-    return np.concatenate(parts, axis=slots_axis)
+        if joined is None:
+            shape = [len(batch), *results.shape[1:]]
+            shape[slots_axis] = batch.shape[-1]
+            joined = np.empty(shape)
+        own = joined.swapaxes(slots_axis, -1)[..., cut].swapaxes(slots_axis, -1)
+        own[:] = results if are_all_new else results[latest_new[:, block]]
+    assert joined is not None
+    return joined

@@ -31,7 +31,7 @@ FEW_DAYS = 24
 """So few are labelled by the definition sooner than a whole tile is scored."""
 
 
-@inner(reorder=False)
+@inner()
 def nearest_row(day_kw: Floats, model: Floats) -> int:
     """The row of a model (clusters, slots) at the least Euclidean distance from a day (slots,)."""
     nearest = 0
@@ -84,7 +84,8 @@ def tiled(days_kw: Floats) -> Tiled:
     tiles = np.zeros((tile_count, round_up(slots, FOUR), TILE), np.float32)
     norms = np.zeros((tile_count, TILE), np.float32)
     for day in range(days):
-        tile, place = divmod(day, TILE)
+        tile = np.uint64(day) // np.uint64(TILE)  # unsigned, which is much quicker in Numba
+        place = np.uint64(day) % np.uint64(TILE)
         square = 0.0
         for slot in range(slots):
             tiles[tile, slot, place] = days_kw[day, slot]

@@ -25,6 +25,8 @@ class _Clusters(NamedTuple):
     """(clusters,): their total weight."""
     total: Floats
     """(clusters, slots): their weighted sum."""
+    movers: Ints
+    """(points,): scratch."""
 
 
 @compiled(reorder=False)
@@ -78,6 +80,7 @@ def _empty_clusters(points: int, model: Floats) -> _Clusters:
         size=np.zeros(len(model), np.int64),
         mass=np.zeros(len(model)),
         total=np.zeros(model.shape),
+        movers=np.empty(points, np.int64),
     )
 
 
@@ -87,17 +90,19 @@ def _move_points(clusters: _Clusters, points: Floats, weights: Floats, labels: I
 
     After the first step few points move, so this is much less work than summing afresh.
     """
-    any_moved = False
+    # They are listed first, by a loop with no branch to mispredict.
+    count = 0
     for point in range(len(points)):
-        before = clusters.label[point]
-        if labels[point] == before:
-            continue
-        if before != NOWHERE:
-            _add(clusters, before, points[point], -weights[point], -1)
-        _add(clusters, labels[point], points[point], weights[point], 1)
-        clusters.label[point] = labels[point]
-        any_moved = True
-    return any_moved
+        clusters.movers[np.uint64(count)] = point
+        count += labels[point] != clusters.label[point]
+
+    for mover in range(count):
+        moved = np.uint64(clusters.movers[mover])
+        if clusters.label[moved] != NOWHERE:
+            _add(clusters, clusters.label[moved], points[moved], -weights[moved], -1)
+        _add(clusters, labels[moved], points[moved], weights[moved], 1)
+        clusters.label[moved] = labels[moved]
+    return count > 0
 
 
 @inner(reorder=False)
