@@ -20,22 +20,41 @@ from tests.options import PLUGINS
 from tests.test_sweep import write_inputs
 
 SCENARIO = """
-data = { homes = 2, synthetic_days = 60 }
+data = { homes = 2, slots = 8, synthetic_days = 30 }
+centre.aggregator = "mishaps.py:mean"
 sweep.axes = [
     { key = "seed", values = [0, 1, 2, 3, 4, 5, 6, 7] },
-    { direction = "heuristic", start = -1, stop = 1, count = 40000 },
+    { direction = "heuristic", start = -1, stop = 1, count = 50 },
 ]
+"""
+MISHAPS = """
+import os, pathlib, signal, sys, time
+
+FOLDER = pathlib.Path({folder!r})
+
+def mean(reports, weights):
+    if "default_worker" in sys.argv[0]:
+        try:
+            (FOLDER / "kill a worker").unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+        except FileNotFoundError:
+            pass
+        while (FOLDER / "stall after a chunk").exists() and any(FOLDER.glob("out/chunks/0*")):
+            time.sleep(0.05)
+        time.sleep(0.002)
+    return reports.mean(axis=0)
 """
 
 
-@pytest.fixture(scope="module")
-def scenario(tmp_path_factory):
-    path = tmp_path_factory.mktemp("sweep") / "scenario.toml"
-    path.write_text(SCENARIO)
-    return path
+@pytest.fixture
+def scenario(tmp_path):
+    """Its plug-in brings about a mishap in a Ray worker, if the test leaves a file that asks."""
+    (tmp_path / "mishaps.py").write_text(MISHAPS.format(folder=str(tmp_path)))
+    (tmp_path / "scenario.toml").write_text(SCENARIO)
+    return tmp_path / "scenario.toml"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def expected(scenario):
     return Tabulator(stratfed.load_scenario(scenario)).table()
 
@@ -47,10 +66,10 @@ def scratch_of(run):
 
 
 def test_two_workers_lose_nothing_when_one_is_killed(tmp_path, scenario, expected):
+    (tmp_path / "kill a worker").touch()
     run = Launch("sweep", scenario, "--workers=2", "--json", cwd=tmp_path)
-    busy = wait_until(lambda: [p for p in run.family() if "ray::_work" in str(p.info["cmdline"])])
-    busy[0].kill()
     assert parquet.read_table(run.json()["table"]) == expected
+    assert not (tmp_path / "kill a worker").exists()
 
 
 def test_one_worker_resumes_after_the_driver_is_killed(tmp_path, scenario, expected):
@@ -58,6 +77,7 @@ def test_one_worker_resumes_after_the_driver_is_killed(tmp_path, scenario, expec
         ("sweep", scenario, "--workers=1", "--out=out", "--json"),
         tmp_path / "out/chunks",
     )
+    (tmp_path / "stall after a chunk").touch()
     run = Launch(*command, cwd=tmp_path)
     first = wait_until(lambda: sorted(chunks.glob("0*")))[0]
     scratch = scratch_of(run)
@@ -65,6 +85,7 @@ def test_one_worker_resumes_after_the_driver_is_killed(tmp_path, scenario, expec
     wait_until(lambda: not run.family())
     assert not scratch.exists()
     assert len(list(chunks.glob("0*"))) < 8
+    (tmp_path / "stall after a chunk").unlink()
     # Mark the finished chunk: were it done again, the mark would be lost.
     rows = parquet.read_table(first)
     parquet.write_table(rows[::-1], first)
@@ -117,13 +138,15 @@ def test_a_job_on_a_cluster_that_grows_from_no_cores(tmp_path, scenario, expecte
         command = "sweep", scenario, "--json", "--address"
         bad_token = token | {"RAY_AUTH_TOKEN": "no"}
         wrong = Launch(*command, address, "--out=wrong", cwd=tmp_path, **bad_token)
-        run = Launch(*command, "auto", cwd=tmp_path, **job)
+        (tmp_path / "stall after a chunk").touch()  # so that its workers can be looked at
+        run = Launch(*command, "auto", "--out=out", cwd=tmp_path, **job)
         stack.callback(run.process.terminate)
         wait_until(lambda: says(run, "Waiting for the cluster"))
 
         worker = f"--address={address}", "--num-cpus=2"
         node = start_node(stack, environment, scratch / "worker.log", "127.0.0.3", *worker)
         wait_until(lambda: "FROM_THE_JOB" in variables_on(node))
+        (tmp_path / "stall after a chunk").unlink()
         assert parquet.read_table(run.json()["table"]) == expected
         assert "RAY_AUTH_TOKEN" in wrong.finish(1).err
 

@@ -27,6 +27,8 @@ LEAST_NEED = 1e-9
 """In kW-slots. Any tiny number would do: it keeps a need of zero out of a denominator."""
 LARGEST_DENOMINATOR = 2**20
 """CVXPY takes 1 / p as a fraction. With this, a norm is off by under 1e-5 even at 1,440 slots."""
+OVERFLOWED = 1e-4
+"""A value this far from the solver's own figure is not just rounded."""
 SOLVED = cp.OPTIMAL, cp.OPTIMAL_INACCURATE
 """The second is Clarabel's "almost solved": proved to be within 5e-5 of the least value."""
 
@@ -110,8 +112,10 @@ class Convex:
                 "prices closer in size, or use norms of 1, 2 or inf."
             )
 
-        # The solver's own figure. `first.value` works the norm out again, and a large p overflows.
-        least = self.first.solution.opt_val
+        # The value at the solution is surely reached, but working it out overflows for a large p.
+        least: Any = self.first.value
+        if not np.isclose(least, self.first.solution.opt_val, rtol=OVERFLOWED, atol=OVERFLOWED):
+            least = self.first.solution.opt_val
         self.value_allowed.value = least + SLACK * (1 + abs(least))
         flatter = self._attempt(self.second)
         # Where the optimum is a single point the second problem has no interior, and may fail.
