@@ -12,7 +12,7 @@ import stratfed
 from benchmarks.timing import duration, print_table
 
 SMALL = {"data": {"homes": 3, "slots": 24}}
-LARGE = {"data": {"homes": 100, "slots": 48}}
+LARGE = {"data": {"homes": 40, "slots": 48}}
 CARS = {"cars": {}}
 AXES = [{"home": home, "slot": 0, "start": -1, "stop": 1, "count": 100} for home in (0, 1)]
 
@@ -57,7 +57,7 @@ def main() -> None:
         seconds_of(name, SMALL)
         times = first_use_seconds(name), seconds_of(name, SMALL), seconds_of(name, LARGE)
         rows.append([name, *map(duration, times)])
-    print_table("Call | First use, 3 homes | Again | 100 homes", rows)
+    print_table("Call | First use, 3 homes | Again | 40 homes", rows)
 
 
 if __name__ == "__main__":
