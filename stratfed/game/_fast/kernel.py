@@ -6,6 +6,8 @@ For each model, a kernel groups the days into cases, schedules each case once, a
     believed peak = the mean over days of max(estimated load + charging),
     realised peak = the mean over days of max(true load + charging).
 
+Under another `clients.norm`, that norm of price * charging stands for the dot product.
+
 Models, loads and charging are in kW. A days axis of length 1 stands for every day. As in `cases`,
 unsigned indices spare Numba's test for a negative one.
 """
