@@ -14,12 +14,21 @@ Build a `Game`, then play it or hand it to a study. Power is in kW, and costs ar
 
 Each study's result has `.to_frame()`, `.plot()` and `.save(folder)`.
 
-Your own forecast, model, lie, noise, aggregator, scheduler, cost, billing, payment or `Remedy` goes
-in the scenario, as an object or as "file.py:Name":
+Your own stage goes in the scenario, as an object or as "file.py:Name":
 
     stratfed.Game({"model": {"kind": MyModel()}, "centre": {"aggregator": my_function}})
 
-docs/api.md lists every name, and docs/plugins.md has a recipe for each stage.
+    model.kind         an object with fit, encode and decode: see `Model`
+    model.forecast     f(past_days_kw) gives the coming day
+    noise.function     f(parameters, noise) gives the report
+    centre.aggregator  f(reports, weights) gives the shared parameters
+    centre.scheduler   f(now), a `Situation`, gives (cars, steps) in kW
+    centre.billing     f(ledger), a `Ledger`, gives each session's bill
+    centre.payment     f(evidence), an `Evidence`, gives each home's daily charge
+    clients.cost       f(charging, load, price), each (days, slots), gives (days,)
+    clients.lies       a list that may hold an object with `sizes` and what it changes
+
+In the repository, docs/api.md lists every name, and docs/plugins.md has a recipe for each stage.
 """
 
 from importlib import import_module as _import_module

@@ -14,5 +14,5 @@ class Closed:
             if is_override and not name.startswith("_"):
                 raise TypeError(
                     f"{cls.__name__} overrides {name}, which searches, sweeps and Flower would "
-                    "not call. Give your own stage in the scenario: see docs/plugins.md."
+                    "not call. Give your own stage in the scenario: see help(stratfed)."
                 )

@@ -1,6 +1,7 @@
 """The Python functions, as a notebook uses them."""
 
 import json
+import pickle
 import pydoc
 import subprocess
 import sys
@@ -78,3 +79,22 @@ def test_a_sweep_tells_two_objects_of_one_class_apart():
     kinds = [stratfed.KMeans(2), stratfed.KMeans(3), "kmeans"]
     frame = stratfed.sweep(game, [{"key": "model.kind", "values": kinds}]).to_frame()
     assert frame["model.kind"].tolist() == ["KMeans #1", "KMeans #2", "kmeans"]
+
+
+def test_a_reply_is_replayed_by_its_profile_and_not_by_its_lie():
+    game = stratfed.Game({}, data=DAYS_KW)
+    reply = game.best_response(1, np.full(game.noise_shape, 0.1))
+    assert game.play(reply.profile).cost[1] == pytest.approx(reply.cost)
+    assert (reply.profile.noise_kw[[0, 2]] == 0.1).all()
+    with pytest.raises(stratfed.InputError, match="one home's"):
+        game.play(reply.lie)
+
+
+@pytest.mark.parametrize("keys", [{}, {"centre.scope": "home", "centre.billing": "guarantee"}])
+def test_a_result_and_its_played_game_can_be_pickled(keys):
+    game = stratfed.Game(keys, data=DAYS_KW)
+    result = stratfed.solve(game)
+    game_again, result_again = pickle.loads(pickle.dumps((game, result)))
+    noise = np.full(game.noise_shape, -0.2)
+    np.testing.assert_array_equal(game_again.play(noise).cost, game.play(noise).cost)
+    assert result_again.to_frame().equals(result.to_frame())

@@ -156,7 +156,11 @@ def test_the_command_reads_a_file_once_and_judges_each_home(tmp_path, monkeypatc
 
 @pytest.mark.parametrize(
     ("setting", "expected"),
-    [("data.homes=1", "need two homes"), ("sweep.axes=[{slot=0,values=[1]}]", "axes are fixed")],
+    [
+        ("data.homes=1", "need two homes"),
+        ("sweep.axes=[{slot=0,values=[1]}]", "axes are fixed"),
+        ("noise.bound_kw=0.5", "noise.bound_kw is for searches"),
+    ],
 )
 def test_what_the_command_refuses(tmp_path, setting, expected):
     assert expected in invoke("paper", "--set", setting, "--out", tmp_path, status=2).stderr

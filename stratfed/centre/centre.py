@@ -99,9 +99,7 @@ class Centre:
             self._schedule_for(self.scenario.replaced({"centre.alpha": alpha}), own)
             for alpha, own in zip(alphas, each_homes, strict=True)
         ]
-        return lambda estimate_kw: np.concatenate(
-            [schedule(own_kw[None]) for schedule, own_kw in zip(alone, estimate_kw, strict=True)]
-        )
+        return partial(_each_alone, alone)
 
     def bills(
         self, claim: Claim, weights: Floats, scheduled_kw: Floats, drawn_kw: Floats
@@ -163,3 +161,8 @@ def add_to_days(estimates_kw: Floats, day_of: Ints, total_kw: Floats) -> None:
         day = day_of[home_day]
         for slot in range(total_kw.shape[1]):
             total_kw[day, slot] += estimates_kw[home_day, slot]
+
+
+def _each_alone(schedules: list[Schedule], estimate_kw: Floats) -> Floats:
+    each = zip(schedules, estimate_kw, strict=True)
+    return np.concatenate([schedule(own_kw[None]) for schedule, own_kw in each])

@@ -27,7 +27,7 @@ class Ledger:
     """
 
     hours: float
-    """In one slot."""
+    """The length of a slot."""
     home: Ints
     """(sessions,): whose it is, as a place among the homes."""
     claimed_kwh: Floats

@@ -34,6 +34,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
+    suggest_commands=False,  # Click does, and both together say it twice
     pretty_exceptions_enable=False,  # they print local variables, which hold readings
 )
 app.add_typer(deploy.app, name="deploy")
@@ -62,6 +63,17 @@ def _not_for_defend(scenario: "Scenario") -> "Scenario":
     from stratfed.scenario.idle import refuse_keys_of_defend
 
     refuse_keys_of_defend(scenario)
+    return scenario
+
+
+def _to_sweep(
+    source: str, data: Path | None, settings: list[str] | None, terminal: Terminal
+) -> "Scenario":
+    """The scenario, unless it is given a key that its sweep would not use."""
+    from stratfed.scenario.idle import refuse_keys_of_searches
+
+    scenario = _not_for_defend(terminal.scenario(source, data, settings))
+    refuse_keys_of_searches(scenario, terminal.overrides(data, settings))
     return scenario
 
 
@@ -138,7 +150,7 @@ def sweep(
         from stratfed.engines.tasks import Cluster
 
         cluster = Cluster(address, workers)
-        loaded = _not_for_defend(terminal.scenario(scenario, data, settings))
+        loaded = _to_sweep(scenario, data, settings, terminal)
         sweep(loaded, out, cluster, export, terminal)
 
 
@@ -150,7 +162,7 @@ def paper(
     with Terminal(as_json) as terminal:
         from stratfed.cli.paper import paper
 
-        paper(lambda name: _not_for_defend(terminal.scenario(name, data, settings)), out, terminal)
+        paper(lambda name: _to_sweep(name, data, settings, terminal), out, terminal)
 
 
 @app.command()

@@ -6,10 +6,20 @@ from typing import Annotated
 from typer import Argument, Option
 
 Source = Annotated[str, Argument(help="A TOML file, or a bundled scenario's name.")]
-Data = Annotated[Path | None, Option(help="Meter data. Omitted: the scenario's, or synthetic.")]
+Data = Annotated[
+    Path | None,
+    Option(
+        help="Meter data, such as a CSV of home,start,kWh. Omitted: the scenario's, or synthetic."
+    ),
+]
 Out = Annotated[Path | None, Option(help="The result's folder. Omitted: a new one in results/.")]
 Settings = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a scenario key.")
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a key. A result's scenario.resolved.toml lists them.",
+    ),
 ]
 Address = Annotated[
     str | None,

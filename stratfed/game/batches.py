@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -29,6 +30,8 @@ TOTALS_SHARE = 3
 """A day's totals are read only once, so they may overflow the cache this many times."""
 LABEL_BYTES = 2
 FLOAT_BYTES = 8
+WORKER = "stratfed-player"
+"""What the names of the pool's threads start with."""
 
 
 def all_cores() -> int:
@@ -75,7 +78,7 @@ class Batches:
             return [function(profiles)]
         most = max(self.profiles_in_cache, least // self.draws, 1)
         threads_worth_waking = len(profiles) * self.work // WORK_WORTH_A_THREAD
-        threads = max(1, min(self.threads, threads_worth_waking))
+        threads = 1 if _is_a_worker() else max(1, min(self.threads, threads_worth_waking))
         # Every thread gets equally many batches, so that they finish together.
         batches_per_thread = math.ceil(len(profiles) / (most * threads))
         count = min(len(profiles), batches_per_thread * threads)
@@ -91,12 +94,17 @@ def in_threads(
     function: Callable[[Any], Result], items: Sequence[Any], threads: int
 ) -> list[Result]:
     """`function` of each item, in order. Compiled loops release Python's lock, so they overlap."""
-    if threads == 1 or len(items) == 1:
+    if threads == 1 or len(items) == 1 or _is_a_worker():
         return [function(item) for item in items]
     return list(_pool(threads, os.getpid()).map(function, items))
+
+
+def _is_a_worker() -> bool:
+    """Then the other cores are busy, and waiting for the pool would be waiting for itself."""
+    return threading.current_thread().name.startswith(WORKER)
 
 
 @cache
 def _pool(threads: int, process_id: int) -> ThreadPoolExecutor:
     """`process_id` only keys the cache: a forked child cannot use its parent's threads."""
-    return ThreadPoolExecutor(threads)
+    return ThreadPoolExecutor(threads, WORKER)

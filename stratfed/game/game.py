@@ -36,6 +36,8 @@ from stratfed.scenario.loading import Source
 from stratfed.scenario.players import Player, place_of, players_of
 from stratfed.scenario.stages import is_users
 
+_MADE_FOR_PLAY = "_plain", "_path", "_daily"
+
 
 class Game(Closed):
     """Homes, a centre, and the stages between them.
@@ -100,8 +102,15 @@ class Game(Closed):
         days = len(self.calendar.dates)
         return f"<Game: {len(self.ids)} homes, {days} days, {self.scenario.data.slots} slots>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For pickle. What was compiled for play holds closures, and is made again when needed."""
+        return {name: value for name, value in vars(self).items() if name not in _MADE_FOR_PLAY}
+
     def play(self, noise: ArrayLike | Lie) -> Outcome:
-        """The outcome of a profile, or of a whole array of them, shaped (..., *noise_shape)."""
+        """The outcome of a profile, or of a whole array of them, shaped (..., *noise_shape).
+
+        Any noise is played as given. Only searches keep within `noise.bound_kw`.
+        """
         # This only batches. `Evaluator.charge` tells the story of one profile.
         if isinstance(noise, Lie):
             lies = self._checked(noise)
@@ -156,7 +165,7 @@ class Game(Closed):
                     deepened(self.space(movers.tolist(), kind)), roughness=space.roughness
                 )
                 take(best_by_slot(self.play, changed, movers, kind.field, own, reach))
-        return replace(replies[-1], gain=sum(reply.gain for reply in replies))
+        return replace(replies[-1], gain=sum(reply.gain for reply in replies), profile=changed)
 
     def profile_of(self, noise: ArrayLike | Lie) -> Lie:
         """One profile as a `Lie` whose fields all have an axis of homes. They are read-only."""
@@ -281,6 +290,13 @@ class Game(Closed):
     def threads_for_lies(self) -> int:
         """How many profiles the reference evaluator can usefully play at once."""
         return Batches(self.evaluator, None, 1, self.threads).threads
+
+    def searches_at_once(self, profile: Lie) -> int:
+        """How many players can usefully search a profile at once, each on a thread."""
+        is_compiled = self._playing(profile).path and searched_kinds(self.scenario) == [REPORT]
+        threads = self._plain.batches.threads
+        # With fewer players than this, threads would idle: they share each search's batches.
+        return threads if is_compiled and len(self.players) >= 4 * threads else 1
 
     def sessions_as_json(self) -> dict[str, Any]:
         """Under the key "sessions": where they came from, and what became of them; or nothing."""

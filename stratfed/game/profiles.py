@@ -42,6 +42,10 @@ def checked_lies(
             f"No kind of lie has the field {min(given)}. Use one of {', '.join(fields)}, or add "
             "your own kind to clients.lies."
         )
+    if homes > 1 and all(fields[n].shape == (1, *shapes[n][1:]) for n in fields):
+        raise InputError(
+            "This Lie is one home's, as a reply's .lie is. For everyone's, use its .profile."
+        )
     try:
         batch = np.broadcast_shapes(*(fields[n].shape[: -len(shapes[n])] for n in fields))
         return Lie(**{n: np.broadcast_to(fields[n], batch + shapes[n]) for n in fields})

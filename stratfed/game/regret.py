@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
+from stratfed.game.batches import in_threads
 from stratfed.game.game import Game
 from stratfed.game.roughness import roughness_at
 from stratfed.home.lie import Lie
@@ -62,25 +63,34 @@ class FullSearch:
 
     def reply(self, player: Player, lies: Lie, roughness: float) -> Reply:
         """A player's best response."""
-        if self._replied_to is None or not self._replied_to.equals(lies):
-            self._replied_to = lies.copy()
-            self._replies = {}
+        self._turn_to(lies)
         first = player[0]
         if first not in self._replies:
             space = replace(self.game.full_space(player, lies), roughness=roughness)
-            self._replies[first] = self.game.best_response(player, lies, space)
+            reply = self.game.best_response(player, lies, space)
+            self._replies[first] = replace(reply, profile=Lie())  # too large to keep for everyone
         return self._replies[first]
 
     def checked(self, lies: Lie) -> Regrets:
         """A profile, after every player's search."""
         game = self.game
         roughness = roughness_at(game, lies)
+        self._turn_to(lies)
+
+        def reply_of(number: int) -> Reply:
+            self.progress(f"checking player {number + 1} of {len(game.players)}")
+            return self.reply(game.players[number], lies, roughness)
+
+        replies = in_threads(reply_of, range(len(game.players)), game.searches_at_once(lies))
         regrets = np.zeros(len(game.ids))
         shares = np.zeros(len(game.ids))
-        for number, player in enumerate(game.players, 1):
-            self.progress(f"checking player {number} of {len(game.players)}")
-            reply = self.reply(player, lies, roughness)
+        for player, reply in zip(game.players, replies, strict=True):
             room_left = np.maximum(reply.cost - game.cost_bound[player].mean(), 0)
             regrets[player] = reply.gain + np.fmin(roughness, room_left)
             shares[player] = max(reply.gain - roughness, 0) / game.reach_of(player)
         return Regrets(lies.copy(), regrets, shares, roughness)
+
+    def _turn_to(self, lies: Lie) -> None:
+        if self._replied_to is None or not self._replied_to.equals(lies):
+            self._replied_to = lies.copy()
+            self._replies = {}

@@ -46,7 +46,9 @@ class Reply:
     gain: float
     """What it saves a day, over the noise it had. Negative only if that broke the bound."""
     lie: Lie = field(default_factory=Lie)
-    """From `Game.best_response`: every kind of lie, for each of the player's homes in turn."""
+    """From `Game.best_response`: every kind of lie, for the player's homes alone, in turn."""
+    profile: Lie = field(default_factory=Lie)
+    """From `Game.best_response`: everyone's lies once the player has moved, for `Game.play`."""
 
 
 class _Point(NamedTuple):

@@ -67,7 +67,7 @@ class UsersLie(LieKind):
         if not changes:
             raise InputError(
                 f"{self._label}: a lie must change something. Give it one of the methods "
-                f"{', '.join(CHANGES)}; see docs/plugins.md."
+                f"{', '.join(CHANGES)}."
             )
         checked = {"weight": self._weight, "claim": self._claim, "draw": self._draw}
         for change in changes:

@@ -37,6 +37,24 @@ PLAIN_CLAIMS = (
     "Lying about the daytime alone is nearly as good as the best lie",
 )
 """In the order of `findings`. The page has each claim in full, with its thresholds."""
+TO_NOTICE = {
+    "2a": "Each point is a lie. Compare the cost at truth with the least (findings 1 and 6).",
+    "2b": "Dots in a shaded corner would please both the home and the centre (finding 3).",
+    "3a": "At each dot neither home gains by changing its lie alone (finding 4).",
+    "4a": "The same game on half-hours, where each home chooses its lie's size (finding 5).",
+    "variance": "A line that falls to the right is a gain from random noise (finding 2).",
+    "bounds": "A saving below zero means that lying leaves the homes worse off than truth.",
+}
+"""By the figure's name."""
+WORDS = (
+    "A cost is a home's bill for charging its car, for a day. A lie, or noise mean, is the kW that "
+    "it adds to the typical days that it reports. A bound is the most that it may add.",
+    "A grid is the set of lies that were tried. A pure equilibrium is a pair of them from which "
+    "neither home gains by moving alone, and a region is a patch of such pairs.",
+    "The price of anarchy is the cost at the dearest equilibrium over the least on the grid.",
+    "The paper's heuristic understates a home's busy hours, and overstates its quiet ones.",
+    "With feeder scope the centre flattens all homes' total load, and with home scope each one's.",
+)
 PRINT_DPI = 300
 """What journals usually ask for."""
 TRUETYPE_FONTS = 42
@@ -56,10 +74,18 @@ class _Plate:
 def paper_lines(folder: Path, data: Path | None, findings: list[Finding]) -> list[str]:
     """What the command prints: where the figures are, and a line for each finding."""
     homes = f"the homes in {data.name}" if data else "synthetic homes (give --data for real ones)"
-    lines = [f"Figures, as PNG and PDF: {folder}", f"The paper's findings, on {homes}:"]
-    for number, (claim, finding) in enumerate(zip(PLAIN_CLAIMS, findings, strict=True), start=1):
-        lines.append(f"{number}. {claim}. {finding.verdict}.")
-    return [*lines, OURS, f"Report, with the numbers and their limits: {folder / 'report.html'}"]
+    return [
+        f"Figures, as PNG and PDF: {folder}",
+        f"The paper's findings, on {homes}:",
+        *_verdict_lines(findings),
+        OURS,
+        f"Report, with the numbers and their limits: {folder / 'report.html'}",
+    ]
+
+
+def _verdict_lines(findings: list[Finding]) -> list[str]:
+    numbered = enumerate(zip(PLAIN_CLAIMS, findings, strict=True), start=1)
+    return [f"{number}. {claim}. {finding.verdict}." for number, (claim, finding) in numbered]
 
 
 def paper_json(study: PaperStudy, findings: list[Finding]) -> dict[str, Any]:
@@ -91,32 +117,36 @@ def _home_json(home: LoneHome) -> dict[str, Any]:
 
 def write_paper(folder: Path, study: PaperStudy, findings: list[Finding]) -> list[str]:
     """Write the page, and each figure as PNG and PDF. Returns the figures' file names."""
-    sections = [Section("Findings", table=_findings_table(findings))]
+    sections = []
     file_names = []
     for plate in _plates(study):
         settings = [_setting(swept) for swept in plate.games]
-        sections.append(Section(f"Figure {plate.name}: {plate.caption}", settings, plate.figure))
+        text = [TO_NOTICE[plate.name], *settings] if plate.name in TO_NOTICE else settings
+        sections.append(Section(f"Figure {plate.name}: {plate.caption}", text, plate.figure))
         for suffix in "png", "pdf":
             file_name = f"figure-{plate.name}.{suffix}"
             with rc_context({"pdf.fonttype": TRUETYPE_FONTS}):
                 plate.figure.savefig(folder / file_name, dpi=PRINT_DPI)
             file_names.append(file_name)
+    for number, finding in enumerate(findings, start=1):
+        heading = f"Finding {number}: {PLAIN_CLAIMS[number - 1]}"
+        sections.append(Section(heading, [finding.claim, f"{finding.verdict}.", *finding.evidence]))
     reasons = [f"Home {home} is not judged: {why}" for home, why in study.not_judged.items()]
     sections.append(Section("Each home alone", reasons, table=_homes_table(study.lone_homes)))
-    write_page(folder / "report.html", "The paper's findings", [OURS, SOURCE], sections)
+    sections.append(Section("Words", list(WORDS)))
+    sections.append(Section("The paper", [SOURCE]))
+    summary = [OURS, *_verdict_lines(findings)]
+    write_page(folder / "report.html", "The paper's findings", summary, sections)
     return file_names
 
 
 def _setting(swept: SweptGame) -> str:
     game = swept.game
-    return setting(game.scenario, len(game.ids), len(game.calendar.dates))
-
-
-def _findings_table(findings: list[Finding]) -> list[list[str]]:
-    table = [["Finding", "Verdict", "Numbers"]]
-    for finding in findings:
-        table.append([finding.claim, finding.verdict, " ".join(finding.evidence)])
-    return table
+    text = setting(game.scenario, len(game.ids), len(game.calendar.dates))
+    price = game.homes[0].price
+    if price.shape == (1, 2):
+        text += " A kWh costs {:g} by day and {:g} by night.".format(*price[0])
+    return text
 
 
 def _homes_table(homes: list[LoneHome]) -> list[list[str]]:

@@ -176,9 +176,9 @@ def _regret_line(game: Game, shown: Profile) -> str:
     most = DAYS_A_YEAR * float(shown.regret.max())
     amount = f"{math.ceil(100 * most - 1e-6) / 100:z,.2f} {game.scenario.clients.currency}".strip()
     line = (
-        f"No home was found to gain more than {amount} a year by changing its own lie. The largest "
-        f"regret is {shown.regret_share:.1%} of a home's reach, and an equilibrium may have "
-        f"{100 * allowed_share(game):.3g}%."
+        f"No home was found to gain more than {amount} a year by changing its own lie. That regret "
+        f"is at most {shown.regret_share:.1%} of a home's reach, which is about the most that its "
+        f"report could win. Up to {100 * allowed_share(game):.3g}% counts as an equilibrium."
     )
     if shown.roughness:
         line = (

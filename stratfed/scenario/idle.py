@@ -12,16 +12,9 @@ from stratfed.scenario.needs import NEEDS, Need
 from stratfed.scenario.overrides import changed, table_key
 from stratfed.scenario.schema import Scenario
 
-OF_STUDIES = (
-    "search.",
-    "sweep.",
-    "defend.",
-    "noise.bound",
-    "clients.lies",
-    "clients.honest",
-    "clients.coalition",
-    "federation.",
-)
+OF_SEARCHES = "search.", "noise.bound", "clients.lies", "clients.honest", "clients.coalition"
+"""How the keys begin that say which lies are looked for."""
+OF_STUDIES = *OF_SEARCHES, "sweep.", "defend.", "federation."
 """How the keys begin that real charging has no use for."""
 
 
@@ -72,6 +65,18 @@ def refuse_keys_of_studies(scenario: Scenario, command: str, asked: Iterable[str
     for key in sorted(keys):
         if key.startswith(OF_STUDIES):
             raise InputError(f"{key} has no effect on `{command}`. Omit it.")
+
+
+def refuse_keys_of_searches(scenario: Scenario, asked: Iterable[str]) -> None:
+    """For a sweep over noise, which searches for nothing. `asked` is as above."""
+    if all(axis.key for axis in scenario.sweep.axes):
+        return
+    for key in sorted(map(table_key, asked)):
+        if key.startswith(OF_SEARCHES) and key != "search.tolerance":
+            raise InputError(
+                f"{key} is for searches, and here the lies are those of a fixed grid. Omit it, or "
+                "use `stratfed solve`."
+            )
 
 
 def refuse_resampling(scenario: Scenario, command: str) -> None:

@@ -75,9 +75,10 @@ def load_scenario(
     except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{source}: cannot be read as UTF-8 TOML: {error}.") from None
     tables = anchored(tables, path.parent)
+    where = "" if source == "default" else f"{source}: "  # users seldom name that one
     if is_from_first_release(tables):
-        return _from_tables(from_first_release(tables), overrides, f"{source}: ", is_stored=True)
-    return _from_tables(tables, overrides, f"{source}: ", is_stored=is_deployed(path))
+        return _from_tables(from_first_release(tables), overrides, where, is_stored=True)
+    return _from_tables(tables, overrides, where, is_stored=is_deployed(path))
 
 
 def to_tables(scenario: Scenario) -> Tables:

@@ -89,7 +89,7 @@ class UsersFunction:
 
     def __init__(self, function: Any, name: str) -> None:
         if not callable(function):
-            raise InputError(f"{name}: there is no such function. See docs/plugins.md.")
+            raise InputError(f"{name}: that is not a function. help(stratfed) lists the stages.")
         self.function = function
         self.name = name
 
@@ -126,10 +126,10 @@ class UsersFunction:
         return result
 
     def _wrong(self, shape: Shape | None, got: str) -> InputError:
-        wanted = str(shape).replace("None", "any")
-        return InputError(
-            f"{self.name}: it must return finite numbers of shape {wanted}, but returned {got}."
-        )
+        wanted = "finite numbers"
+        if shape is not None:
+            wanted += f" of shape {shape}".replace("None", "any")
+        return InputError(f"{self.name}: it must return {wanted}, but returned {got}.")
 
 
 def has_shape(array: np.ndarray, shape: Shape) -> bool:
@@ -154,7 +154,7 @@ def running_users_code(stage: Stage) -> Iterator[None]:
         elif isinstance(error, SyntaxError):
             where = f" at line {error.lineno}."
         else:
-            where = ". Check its arguments against docs/plugins.md."
+            where = ". Check its arguments against help(stratfed)."
         mark_as_users(error, f"{name_of(stage)}: it raised {type(error).__name__}{where}")
         raise
 

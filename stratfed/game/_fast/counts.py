@@ -33,11 +33,18 @@ def sum_rows(
         day = np.uint64(chosen_days[case])
         for slot in range(slots):
             base_kw[case, slot] = shift_kw[slot]
-        for row in range(clusters):
-            homes = counts[row, day]
-            if homes != 0:
-                for slot in range(slots):
-                    base_kw[case, slot] += homes * model[row, slot]
+        # Four rows at a time: a pass over the slots costs about as much for four as for one.
+        for row in range(0, clusters - 3, 4):
+            n0, n1 = float(counts[row, day]), float(counts[row + 1, day])
+            n2, n3 = float(counts[row + 2, day]), float(counts[row + 3, day])
+            for slot in range(slots):
+                first_two = n0 * model[row, slot] + n1 * model[row + 1, slot]
+                last_two = n2 * model[row + 2, slot] + n3 * model[row + 3, slot]
+                base_kw[case, slot] += first_two + last_two
+        for row in range(clusters - clusters % 4, clusters):
+            homes = float(counts[row, day])
+            for slot in range(slots):
+                base_kw[case, slot] += homes * model[row, slot]
 
 
 @compiled()

@@ -4,14 +4,14 @@ from stratfed.arrays import Floats
 from stratfed.game._fast.daily import DailyGame
 from stratfed.game._fast.kernel import Payers, Tally, play_feeder
 from stratfed.game._fast.labelling import KMeansLabels
-from stratfed.game._fast.nearby import Anchor, anchor_at, play_nearby, unsafe_days
+from stratfed.game._fast.nearby import Anchor, anchor_at, counted, play_nearby
 from stratfed.game._fast.path import Play, PooledPath
 from stratfed.models.kmeans import KMeans
 
 SMALL_SHARE = 1 / 24
 """Of the homes. Fewer move the model so little that most labels provably stay."""
-ANCHOR_COST = 30
-"""In labellings of every day. A new anchor is set once the old one's drift has cost as much."""
+ANCHOR_COST = 60
+"""In margins for each home-day. A new anchor is set once the old one's drift has cost as much."""
 
 
 class FeederPath(PooledPath):
@@ -21,7 +21,7 @@ class FeederPath(PooledPath):
         super().__init__(game)
         self.kmeans = KMeansLabels(game)
         self.anchor: Anchor | None = None
-        self.days_labelled_for_drift = 0
+        self.margins_for_drift = 0
 
     @staticmethod
     def supports(game: DailyGame) -> bool:
@@ -38,14 +38,14 @@ class FeederPath(PooledPath):
         homes = len(self.days.present)
         if around is None or self.kmeans.calibration or movers > SMALL_SHARE * homes:
             return super().play_for_search(movers, around)
-        if self.anchor is None or self.days_labelled_for_drift > ANCHOR_COST * len(self.anchor.day):
+        if self.anchor is None or self.margins_for_drift > ANCHOR_COST * self.days.present.size:
             self.anchor = anchor_at(around, self.kmeans.played.tiles, self.days)
-            self.days_labelled_for_drift = 0
+            self.margins_for_drift = 0
         anchor = self.anchor
-        days_drifted = unsafe_days(anchor, around[None])
+        margins = counted(anchor, around[None]).margins
 
         def play(models: Floats, payers: Payers) -> Tally:
-            self.days_labelled_for_drift += days_drifted * len(models)
+            self.margins_for_drift += margins * len(models)
             return play_nearby(models, anchor, self.days, payers, self.rule)
 
         return play
