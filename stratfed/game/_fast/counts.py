@@ -30,21 +30,25 @@ def sum_rows(
     """Write each chosen day's estimate to a row of `base_kw`: its homes' rows, and a shift."""
     clusters, slots = model.shape
     for case in range(len(chosen_days)):
-        day = np.uint64(chosen_days[case])
         for slot in range(slots):
             base_kw[case, slot] = shift_kw[slot]
-        # Four rows at a time: a pass over the slots costs about as much for four as for one.
-        for row in range(0, clusters - 3, 4):
-            n0, n1 = float(counts[row, day]), float(counts[row + 1, day])
-            n2, n3 = float(counts[row + 2, day]), float(counts[row + 3, day])
+    # Four rows at a time: a pass over the slots costs about as much for four as for one.
+    last = clusters - 1  # which stands in for any after it, with a count of zero
+    for top in range(0, clusters, 4):
+        a, b = model[top], model[min(top + 1, last)]
+        c, d = model[min(top + 2, last)], model[min(top + 3, last)]
+        for case in range(len(chosen_days)):
+            day = np.uint64(chosen_days[case])
+            in_a, in_b = _count(counts, top, day), _count(counts, top + 1, day)
+            in_c, in_d = _count(counts, top + 2, day), _count(counts, top + 3, day)
             for slot in range(slots):
-                first_two = n0 * model[row, slot] + n1 * model[row + 1, slot]
-                last_two = n2 * model[row + 2, slot] + n3 * model[row + 3, slot]
-                base_kw[case, slot] += first_two + last_two
-        for row in range(clusters - clusters % 4, clusters):
-            homes = float(counts[row, day])
-            for slot in range(slots):
-                base_kw[case, slot] += homes * model[row, slot]
+                first_two_kw = in_a * a[slot] + in_b * b[slot]
+                base_kw[case, slot] += first_two_kw + in_c * c[slot] + in_d * d[slot]
+
+
+@inner(inlined=True)
+def _count(counts: Ints, row: int, day: np.uint64) -> float:
+    return float(counts[row, day]) if row < len(counts) else 0.0
 
 
 @compiled()
