@@ -48,12 +48,17 @@ class BestResponseDynamics:
         self.largest_share = math.inf
 
     def take_turns(
-        self, least_share: float, search: Search | None = None, patience: int = STALLED_ROUNDS
+        self,
+        least_share: float,
+        search: Search | None = None,
+        patience: int = STALLED_ROUNDS,
+        most_share: float = 0.0,
     ) -> Ending:
         """Let players move for gains above `least_share` of their reach, beyond roughness.
 
         "equilibrium" means only that nobody moved by this `search`, which is the game's quick one
-        if omitted. `patience` is the rounds that may pass without coming closer.
+        if omitted. `patience` is the rounds that may pass without coming closer. One small move
+        can set off many, so each such round raises `least_share` halfway to any `most_share`.
         """
         search = search or self.quick_reply
         turns = Turns(len(self.players))
@@ -76,6 +81,8 @@ class BestResponseDynamics:
             is_round_over = turns.player == 0
             if is_round_over and not turns.all_are_content:
                 ending = history.end_round(self.lies, max(shares))
+                if history.record_round < history.rounds:
+                    least_share = max(least_share, (least_share + most_share) / 2)
         self.largest_share = max(shares, default=0.0)
         return ending or "equilibrium"
 

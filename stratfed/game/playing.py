@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stratfed.arrays import Floats, Ints
+from stratfed.arrays import Floats, Ints, classes_of
 from stratfed.game import _fast
 from stratfed.game.batches import Batches
 from stratfed.game.evaluator import Evaluator
@@ -13,6 +13,8 @@ from stratfed.home.search import CostOf
 
 SEARCH_BATCH = 96
 """A search's trials are played at least this many at a time: one pass at 48 slots."""
+WORK_WORTH_A_LOOK = 1_000_000
+"""Multiply-adds. Lesser profiles are played again sooner than repeats are found."""
 
 
 class Playing:
@@ -64,7 +66,14 @@ class Playing:
             cost_under = self.path.mean_cost_of(movers, around)  # type: ignore[assignment]
 
         def cost_of_some(trials: Floats) -> Floats:
-            return self._mean_over_draws(cost_under(models_of(trials)))
+            models = models_of(trials)
+            if self.batches.work < WORK_WORTH_A_LOOK:
+                return self._mean_over_draws(cost_under(models))
+            # A report is flat where it is clipped, so many trials lead to the same models.
+            by_draw = models.reshape(-1, self.training.fits, *models.shape[1:])
+            alike = classes_of([own.tobytes() for own in by_draw])
+            costs = cost_under(by_draw[alike.first].reshape(-1, *models.shape[1:]))
+            return self._mean_over_draws(costs[alike.class_of])
 
         return lambda trials: np.concatenate(self.batches.map(cost_of_some, trials, SEARCH_BATCH))
 

@@ -15,6 +15,8 @@ from stratfed.scenario.players import Player
 
 COARSE_GAINS = 0.6, 0.2
 """Of the regret that an equilibrium may have. Gains below these are mostly jumps of labels."""
+COARSER_GAINS = 0.8
+"""The same, where the profile should change as little as it can."""
 FINE_PATIENCE = 2
 """Rounds that finer gains are chased without coming closer."""
 REPAIRS = 3
@@ -54,7 +56,8 @@ def run_to_the_end(dynamics: BestResponseDynamics, refines: bool = True) -> Run:
     allowed = allowed_share(game)
     finest = max(game.scenario.search.tolerance, FINEST_SHARE)
     coarse, *finer = (max(part * allowed, finest) for part in COARSE_GAINS)
-    ending = dynamics.take_turns(coarse)
+    coarser = max(COARSER_GAINS * allowed, finest)
+    ending = dynamics.take_turns(coarse if refines else coarser, most_share=allowed)
     # Many players in conflict never stop trading the finest gains, and each round is slow.
     if len(game.players) <= MANY_PLAYERS or game.shared_interest:
         finer.append(finest)
@@ -65,7 +68,7 @@ def run_to_the_end(dynamics: BestResponseDynamics, refines: bool = True) -> Run:
     latest = full.checked(dynamics.lies)
     found = [latest]
     while latest.share > allowed and len(found) <= REPAIRS:
-        ending = _repair(dynamics, full, latest, coarse)
+        ending = _repair(dynamics, full, latest, coarser)
         latest = full.checked(dynamics.lies)
         found.append(latest)
 
@@ -103,4 +106,4 @@ def _repair(
         own = full.reply if player in gainers else dynamics.quick_reply
         return own(player, lies, roughness)
 
-    return dynamics.take_turns(least_share, search)
+    return dynamics.take_turns(least_share, search, most_share=allowed_share(game))
