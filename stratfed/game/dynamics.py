@@ -17,6 +17,7 @@ from stratfed.game.game import Game
 from stratfed.game.roughness import roughness_at
 from stratfed.home.lie import Lie
 from stratfed.home.search import Reply
+from stratfed.home.space import FINEST_SHARE
 from stratfed.progress import Progress, silent
 from stratfed.scenario.players import Player
 
@@ -26,6 +27,15 @@ Search = Callable[[Player, Lie, float], Reply]
 
 STALLED_ROUNDS = 8
 """Turns are given up when their largest gain has not halved in this many rounds."""
+STALLED_ROUNDS_IN_REFINING = 2
+UPSET = 2
+"""A gain of this many times the allowed regret shows that refining has upset the profile."""
+
+
+def allowed_share(game: Game) -> float:
+    """The regret that an equilibrium may have, as a share of reach."""
+    search = game.scenario.search
+    return max(search.regret_share, search.tolerance, FINEST_SHARE)
 
 
 class BestResponseDynamics:
@@ -48,21 +58,18 @@ class BestResponseDynamics:
         self.largest_share = math.inf
 
     def take_turns(
-        self,
-        least_share: float,
-        search: Search | None = None,
-        patience: int = STALLED_ROUNDS,
-        most_share: float = 0.0,
+        self, least_share: float, search: Search | None = None, is_refining: bool = False
     ) -> Ending:
         """Let players move for gains above `least_share` of their reach, beyond roughness.
 
         "equilibrium" means only that nobody moved by this `search`, which is the game's quick one
-        if omitted. `patience` is the rounds that may pass without coming closer. One small move
-        can set off many, so each such round raises `least_share` halfway to any `most_share`.
+        if omitted. One small move can set off many large ones. Turns that are only refining then
+        end. Others ask for more after each round that comes no closer, up to the allowed regret.
         """
         search = search or self.quick_reply
+        allowed = allowed_share(self.game)
         turns = Turns(len(self.players))
-        history = _History(self.game, patience)
+        history = _History(self.game, STALLED_ROUNDS_IN_REFINING if is_refining else STALLED_ROUNDS)
         shares = [0.0] * len(self.players)
         ending: Ending | None = None
         while not (turns.all_are_content or ending):
@@ -72,17 +79,19 @@ class BestResponseDynamics:
             self.progress(f"round {self.rounds}, player {turns.player + 1} of {turns.players}")
             player = self.players[turns.player]
             reply = search(player, self.lies, roughness)
-            shares[turns.player] = max(reply.gain - roughness, 0) / self.game.reach_of(player)
-            moved = shares[turns.player] > least_share
-            if moved:
+            share = max(reply.gain - roughness, 0) / self.game.reach_of(player)
+            shares[turns.player] = share
+            if share > least_share:
                 self.lies[player] = reply.lie
-            turns.end_turn(moved)
+            turns.end_turn(share > least_share)
 
             is_round_over = turns.player == 0
-            if is_round_over and not turns.all_are_content:
+            if is_refining and share > UPSET * allowed and not self.game.shared_interest:
+                ending = "unsettled"
+            elif is_round_over and not turns.all_are_content:
                 ending = history.end_round(self.lies, max(shares))
-                if history.record_round < history.rounds:
-                    least_share = max(least_share, (least_share + most_share) / 2)
+                if history.is_stalled and not is_refining:
+                    least_share = (least_share + allowed) / 2
         self.largest_share = max(shares, default=0.0)
         return ending or "equilibrium"
 
@@ -102,6 +111,11 @@ class _History:
         self.profiles_seen: set[bytes] = set()
         self.record_share = math.inf
         self.record_round = 0
+
+    @property
+    def is_stalled(self) -> bool:
+        """Whether the last round came no closer."""
+        return self.record_round < self.rounds
 
     def end_round(self, lies: Lie, largest_share: float) -> Ending | None:
         """Why to stop after this round, if there is a reason."""

@@ -116,7 +116,7 @@ def find_equilibria(game: Game, progress: Progress = silent, first_only: bool = 
         for direction in HIGHEST, LOWEST:
             progress("Looking for equilibria with other peaks")
             dynamics = dynamics_from(steered(training, first.lies, direction), players)
-            runs.append(run_to_the_end(dynamics, refines=False))
+            runs.append(run_to_the_end(dynamics, steered_from=first))
 
     settled = [_profile(game, players, run) for run in runs if run.ending == "equilibrium"]
     if not settled:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stratfed.arrays import Floats, Ints, classes_of
+from stratfed.arrays import Floats, Ints
 from stratfed.game import _fast
 from stratfed.game.batches import Batches
 from stratfed.game.evaluator import Evaluator
@@ -13,8 +13,8 @@ from stratfed.home.search import CostOf
 
 SEARCH_BATCH = 96
 """A search's trials are played at least this many at a time: one pass at 48 slots."""
-WORK_WORTH_A_LOOK = 1_000_000
-"""Multiply-adds. Lesser profiles are played again sooner than repeats are found."""
+WORK_WORTH_REMEMBERING = 1_000_000
+"""Multiply-adds. A smaller profile is played again sooner than it is looked up."""
 
 
 class Playing:
@@ -64,16 +64,11 @@ class Playing:
         if self.path:
             around = models_of(noise[movers[:1]])[0] if takes_steps else None
             cost_under = self.path.mean_cost_of(movers, around)  # type: ignore[assignment]
+        if self.batches.work > WORK_WORTH_REMEMBERING:
+            cost_under = _remembering(cost_under, self.training.fits)  # type: ignore[assignment]
 
         def cost_of_some(trials: Floats) -> Floats:
-            models = models_of(trials)
-            if self.batches.work < WORK_WORTH_A_LOOK:
-                return self._mean_over_draws(cost_under(models))
-            # A report is flat where it is clipped, so many trials lead to the same models.
-            by_draw = models.reshape(-1, self.training.fits, *models.shape[1:])
-            alike = classes_of([own.tobytes() for own in by_draw])
-            costs = cost_under(by_draw[alike.first].reshape(-1, *models.shape[1:]))
-            return self._mean_over_draws(costs[alike.class_of])
+            return self._mean_over_draws(cost_under(models_of(trials)))
 
         return lambda trials: np.concatenate(self.batches.map(cost_of_some, trials, SEARCH_BATCH))
 
@@ -81,3 +76,19 @@ class Playing:
         if self.training.draws == 1:
             return values
         return values.reshape(-1, self.training.draws, *values.shape[1:]).mean(axis=1)
+
+
+def _remembering(cost_under: CostOf, fits: int) -> CostOf:
+    """Play each set of models once. Reports are flat where clipped, so many trials share theirs."""
+    known: dict[int, float] = {}
+
+    def remembered(models: Floats) -> Floats:
+        by_draw = models.reshape(-1, fits, *models.shape[1:])
+        keys = [hash(own.tobytes()) for own in by_draw]
+        new = {key: place for place, key in enumerate(keys) if key not in known}
+        if new:
+            costs = cost_under(by_draw[list(new.values())].reshape(-1, *models.shape[1:]))
+            known.update(zip(new, costs.tolist(), strict=True))
+        return np.array([known[key] for key in keys])
+
+    return remembered

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from stratfed.game.dynamics import allowed_share
 from stratfed.game.equilibrium import Profile, Solution
 from stratfed.game.game import Game
-from stratfed.game.settling import allowed_share
 from stratfed.home.lie import Lie
 from stratfed.home.users_lie import searched_kinds
 from stratfed.meters.slots import DAYS_A_YEAR

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from stratfed.arrays import Floats, classes_of
+from stratfed.arrays import Floats
 from stratfed.charging.schedulers.closed_forms import Rule, fill_days
 from stratfed.game._fast.daily import DailyGame
 from stratfed.game._fast.kernel import Payers, Tally, play_homes
 from stratfed.game._fast.labelling import KMeansLabels
-from stratfed.game._fast.path import Path, Payments, days_of, payers_of
+from stratfed.game._fast.path import Path, Payments, classes_of, days_of, payers_of
 from stratfed.models.kmeans import KMeans
 
 

@@ -1,12 +1,12 @@
 """What the compiled paths share. All need simple costs, and schedules in closed form."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from stratfed.arrays import Floats, Ints, classes_of
+from stratfed.arrays import Floats, Ints
 from stratfed.game._fast.cases import Days, place_values_for
 from stratfed.game._fast.daily import DailyGame
 from stratfed.game._fast.kernel import NORMS, Payers, Tally
@@ -14,6 +14,15 @@ from stratfed.game.outcome import Outcome
 
 Play = Callable[[Floats, Payers], Tally]
 """From a batch of models to some payers' bills."""
+
+
+class Classes(NamedTuple):
+    """Things sorted into classes of equal ones, which are numbered in order of appearance."""
+
+    class_of: Ints
+    """(things,)."""
+    first: Ints
+    """(classes,): the first thing in each."""
 
 
 class Payments(NamedTuple):
@@ -99,6 +108,13 @@ def payers_of(game: DailyGame, homes: Ints) -> Payers:
     norm = np.array([NORMS[game.terms[home].norm] for home in homes])
     weight = present / present.sum(axis=1, keepdims=True)
     return Payers(homes, price, norm, 0 * weight if game.has_guarantee else weight)
+
+
+def classes_of(keys: Sequence[Hashable]) -> Classes:
+    """Sort things by their keys."""
+    number_of: dict[Hashable, int] = {}
+    class_of = np.array([number_of.setdefault(key, len(number_of)) for key in keys])
+    return Classes(class_of, np.unique(class_of, return_index=True)[1])
 
 
 def _days_of_prices(game: DailyGame) -> int:
