@@ -238,7 +238,7 @@ def test_a_compiled_path_is_taken_and_gives_the_references_numbers(keys, path, m
     game = small("paper", **keys)
     compiled = calls_to(monkeypatch, _fast.Path, "outcomes")
     reference = calls_to(monkeypatch, Evaluator, "settle")
-    outcome = game.play(some_noise(game))
+    outcome = game.play(some_noise(game)[None]).mapped(lambda batch: batch[0])
     assert [type(call[0]) for call in compiled] == [path]
     assert not reference
     assert_same(outcome, game.detail(some_noise(game)).outcome)

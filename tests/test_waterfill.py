@@ -5,13 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stratfed.charging.schedulers.closed_forms import flatten
+from stratfed.charging.waterfill import HUGE
 
 bases = st.lists(st.floats(-20, 20).map(lambda x: round(x, 1)), min_size=1, max_size=48)
 
 
-def filled(base, need):
+def filled(base, need, guess=HUGE):
     charging = np.empty(len(base))
-    flatten(np.array([need], float), np.array([0]), np.array([base], float), charging[None])
+    days = np.array([need], float), np.array([0]), np.array([base], float)
+    flatten(*days, charging[None], np.array([guess], float))
     return charging
 
 
@@ -21,6 +23,11 @@ def filled(base, need):
 )
 def test_by_hand(base, need, expected):
     assert filled(base, need).tolist() == expected
+
+
+@given(bases, st.floats(0, 100), st.floats(-30, 130).map(lambda x: round(x, 1)))
+def test_no_guess_at_the_level_changes_the_answer(base, need, guess):
+    np.testing.assert_allclose(filled(base, need, guess), filled(base, need), atol=1e-12)
 
 
 @given(bases, st.floats(0.01, 100))

@@ -148,5 +148,5 @@ def _solved(game: Game, progress: Progress) -> dict[str, Any]:
     """Where the search in memory ends, to set beside live learning."""
     from_truth = game.changed({"search.starts": 1})
     solution = find_equilibria(from_truth, progress)
-    costs = from_truth.training.play(solution.shown.noise_kw).cost
+    costs = from_truth.training.play(Lie(solution.shown.noise_kw)).cost
     return {"costs": costs.tolist(), "converged": bool(solution.equilibria)}

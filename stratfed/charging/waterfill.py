@@ -60,7 +60,9 @@ def _fill_within(base: Floats, need: float, limits: Floats) -> Floats:
 
 
 @inner()
-def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> float:
+def waterfill(
+    floor: Floats, width: Floats, need: float, charging: Floats, guess: float = HUGE
+) -> float:
     """Write charging = width * max(level - floor, 0), and return the level. It sums to `need`.
 
     The arrays are (slots,). A slot is a vessel of some `width`, usually 1, whose `floor` is its
@@ -70,9 +72,12 @@ def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> fl
 
     So start with every slot under water, work out that level, drop the slots that stand clear of
     it, and repeat until none drops. This is Newton's method from above, and needs no sort.
+
+    A `guess` at the level saves steps. If it is too low, the first step lands above the answer.
     """
-    level = HUGE
+    level = guess
     last_wet_width = HUGE
+    steps = 0
     while True:
         wet_floor = 0.0
         wet_width = 0.0
@@ -81,10 +86,12 @@ def waterfill(floor: Floats, width: Floats, need: float, charging: Floats) -> fl
             under_water = slot_width if floor[slot] < level else 0.0
             wet_floor += under_water * floor[slot]
             wet_width += under_water
-        if wet_width >= last_wet_width or wet_width == 0:
+        has_risen = wet_width > last_wet_width and steps > 1  # which only rounding can cause
+        if wet_width == last_wet_width or has_risen or (wet_width == 0 and steps > 0):
             break
+        steps += 1
         last_wet_width = wet_width
-        level = (need + wet_floor) / wet_width
+        level = (need + wet_floor) / wet_width if wet_width > 0 else HUGE
 
     for slot in range(len(floor)):
         charging[slot] = width[slot] * max(level - floor[slot], 0.0) if need > 0 else 0.0

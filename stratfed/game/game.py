@@ -36,7 +36,7 @@ from stratfed.scenario.loading import Source
 from stratfed.scenario.players import Player, place_of, players_of
 from stratfed.scenario.stages import is_users
 
-_MADE_FOR_PLAY = "_plain", "_path", "_daily"
+_MADE_FOR_PLAY = "_single", "_plain", "_path", "_daily"
 
 
 class Game(Closed):
@@ -119,6 +119,8 @@ class Game(Closed):
             outcomes = self._play_lies(flat)
         else:
             means = checked_noise(noise, self.noise_shape)
+            if means.shape == self.noise_shape and self._single:
+                return self._single(means)
             batch_shape = means.shape[: -len(self.noise_shape)]
             outcomes = self._play_noise(means.reshape(-1, *self.noise_shape))
         return outcomes.mapped(lambda array: array.reshape(batch_shape + array.shape[1:]))
@@ -208,7 +210,7 @@ class Game(Closed):
     @cached_property
     def truthful(self) -> Outcome:
         """The outcome when every noise mean is zero."""
-        return self.play(np.zeros(self.noise_shape))
+        return self.play(Lie())
 
     @cached_property
     def least_cost(self) -> Floats:
@@ -362,6 +364,10 @@ class Game(Closed):
     @cached_property
     def _plain(self) -> Playing:
         return Playing(self.evaluator, Lie(), self._path, self.threads)
+
+    @cached_property
+    def _single(self) -> _fast.SinglePlay | None:
+        return _fast.SinglePlay.of(self._plain.training, self._path)
 
     @cached_property
     def _daily(self) -> _fast.DailyGame | None:

@@ -36,6 +36,8 @@ class Training:
 
     Attributes:
         weights: (homes,): each one's share of the days that all say they learnt from.
+        told: (fits, homes, *shape): the parameters that noise is added to in the first round.
+        floor_kw: What no report of them goes below: see `floor_of`.
         draws: How many times a profile is played: once, unless some home's noise has a variance.
     """
 
@@ -47,10 +49,10 @@ class Training:
         self.weights = weights_of([client.weight(lie) for client, lie in self._homes])
         self._fits = [client.fits_under(lie) for client, lie in self._homes]
         self._report = reporter(self.scenario, self.shape)
-        self._told, self._floor_kw = self._told_and_floor([own.parameters for own in self._fits])
+        self.told, self.floor_kw = self._told_and_floor([own.parameters for own in self._fits])
         self._draws_kw = self._draws_in(1)
         self.draws = len(self._draws_kw)
-        self.fits = len(self._told)
+        self.fits = len(self.told)
 
     def train(self, noise: Floats) -> Trained:
         """Every round, for noise means (profiles, homes, ...)."""
@@ -71,8 +73,8 @@ class Training:
 
     def reports(self, noise: Floats, homes: slice | Ints = EVERYONE) -> Floats:
         """The first round's reports of some homes, shaped as in `Trained`."""
-        told = self._told[:, homes]
-        return self._noised(told, self._floor_kw[:, homes], noise, self._draws_kw[:, :, homes])
+        told = self.told[:, homes]
+        return self._noised(told, self.floor_kw[:, homes], noise, self._draws_kw[:, :, homes])
 
     def deviations(self, profile: Floats, movers: Ints) -> ModelsOf:
         """For trial noise means that all `movers` adopt, while the others keep to `profile`."""

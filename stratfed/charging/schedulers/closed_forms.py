@@ -12,7 +12,7 @@ import numpy as np
 from stratfed.arrays import Floats, Ints
 from stratfed.charging.schedulers._peak_bounds import Day, bound_by_peak, bound_by_trade_off
 from stratfed.charging.schedulers._sharing import new_sharing, share
-from stratfed.charging.waterfill import Workspace, fill_between, waterfill
+from stratfed.charging.waterfill import HUGE, Workspace, fill_between, waterfill
 from stratfed.compiled import compiled, inner, larger
 
 FLATTEN = 0
@@ -63,17 +63,20 @@ def fill_days(rule: Rule, estimates: Floats) -> Floats:
     if not rule.is_the_papers:
         return fill_chosen_days(rule, days, estimates)
     charging = np.empty(estimates.shape)
-    flatten(rule.needs[ONLY_GROUP], days, estimates, charging)
+    flatten(rule.needs[ONLY_GROUP], days, estimates, charging, np.full(len(days), HUGE))
     return charging[:, None]
 
 
 @compiled()
-def flatten(needs: Floats, days: Ints, estimates: Floats, charging: Floats) -> None:
-    """Write the paper's charging for some days. Row i of both arrays is for days[i]."""
+def flatten(needs: Floats, days: Ints, estimates: Floats, charging: Floats, levels: Floats) -> None:
+    """Write the paper's charging for some days. Row i of the last three is for days[i].
+
+    `levels` holds a guess at each water level, or HUGE, and is given the true ones.
+    """
     even_width = np.ones(estimates.shape[1])
     for row in range(len(days)):
         need = needs[min(days[row], len(needs) - 1)]
-        waterfill(estimates[row], even_width, need, charging[row])
+        levels[row] = waterfill(estimates[row], even_width, need, charging[row], levels[row])
 
 
 @compiled()

@@ -6,11 +6,12 @@ from stratfed.game._fast.feeder_path import FeederPath
 from stratfed.game._fast.home_path import HomePath
 from stratfed.game._fast.kernel import NORMS
 from stratfed.game._fast.path import Path
+from stratfed.game._fast.single import SinglePlay
 from stratfed.game._fast.support import knows_every_key
 from stratfed.game._fast.totals_path import TotalsPath
 from stratfed.home.home import Home
 
-__all__ = ["DailyGame", "Path", "TotalsPath", "deviations", "path_for"]
+__all__ = ["DailyGame", "Path", "SinglePlay", "TotalsPath", "deviations", "path_for"]
 
 
 def path_for(game: DailyGame) -> Path | None:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stratfed.arrays import Flags, Floats, Ints
+from stratfed.charging.waterfill import HUGE
 from stratfed.compiled import inner
 
 KEY_BITS = 62
@@ -64,6 +65,8 @@ class Cases(NamedTuple):
     """(cases, slots): the estimated load."""
     charging_kw: Floats
     """(cases, slots): all homes' charging."""
+    level_kw: Floats
+    """(cases,): the level that it fills up to, which is a guess for the next model."""
 
 
 def place_values_for(homes: int, rows: int, kinds: int, pooled: bool) -> Ints:
@@ -98,6 +101,7 @@ def separate_cases(days: int, slots: int) -> Cases:
         table=np.empty(places, np.int16),
         base_kw=np.empty((days, slots)),
         charging_kw=np.empty((days, slots)),
+        level_kw=np.full(days, HUGE),
     )
 
 

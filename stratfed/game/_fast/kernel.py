@@ -160,7 +160,7 @@ def schedule_and_bill(
     chosen_days = cases.first_day[:case_count]
     # Numba compiles only the branch that is taken, since this test is of the argument's type.
     if rule is None:
-        flatten(days.need, chosen_days, cases.base_kw, charging_kw)
+        flatten(days.need, chosen_days, cases.base_kw, charging_kw, cases.level_kw)
         # Not `[:, None]`, after which Numba no longer knows that the slots are adjacent.
         as_one_group = charging_kw.reshape(len(charging_kw), 1, charging_kw.shape[1])
         _bill(chosen_days, cases.size, days.group, payers, as_one_group, bills)
