@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stratfed.arrays import Floats
+from stratfed.arrays import Flags, Floats
 from stratfed.charging.events import COUNT, NOW, Cars, Progress, Waiting, advance, new_progress
 from stratfed.charging.room import NO_LIMIT, Room
 from stratfed.charging.schedulers.expected import Outlook, expect
@@ -29,6 +29,9 @@ BLUR_HOURS = 1.0
 LEAVING_KW = 1.0
 """For each home: a step in which a car is sure to be gone looks this much higher to it."""
 SAME_NEED = 1e-7
+MOST_TURNS = 32
+"""With more cars than this, each matters little. A plan that still meets its need is then made
+again only every few steps, so that about this many are made at an event."""
 
 
 class _Terms(NamedTuple):
@@ -48,6 +51,8 @@ class _Plans(NamedTuple):
     """(steps from now,): all plans together."""
     outlook_kw: Floats
     """(steps from now,): the estimated load, and the cars still to come."""
+    has_turn: Flags
+    """(cars,): scratch."""
 
 
 class InTurn(Scheduler):
@@ -59,7 +64,7 @@ class InTurn(Scheduler):
         """See `Scheduler.__call__`."""
         terms = self._terms(now.limit_kw.ravel(), now.price.ravel(), now.leaving.ravel())
         outlook_kw = _cautious(now.day_kw)[now.slot] + now.expected_kw
-        plans = _Plans(now.planned_kw.flatten(), now.planned_kw.sum(axis=0), outlook_kw)
+        plans = _Plans(now.planned_kw.flatten(), now.planned_kw.sum(axis=0), outlook_kw, np.empty(len(now.planned_kw), bool))
         _plan_once(now.as_waiting(), terms, plans)
         return plans.plan_kw.reshape(now.limit_kw.shape)
 
@@ -106,6 +111,7 @@ def _plan_at_each_event(
     """`load_kw`, (days, slots), is as estimated when each day starts."""
     outlook_kw = np.zeros(len(outlook.day_of))
     scratch = new_scratch(len(outlook.day_of))
+    has_turn = np.empty(len(cars.start), np.bool_)
     while advance(cars, progress, room):
         now = progress.clock[NOW]
         count = progress.clock[COUNT]
@@ -114,26 +120,36 @@ def _plan_at_each_event(
         expect(outlook, now, outlook_kw[:steps])
         for step in range(steps):
             outlook_kw[step] += load_kw[today, outlook.slot_of[now + step]]
-        plans = _Plans(progress.plan_kw, progress.total_kw[now:], outlook_kw)
+        plans = _Plans(progress.plan_kw, progress.total_kw[now:], outlook_kw, has_turn)
         _plan_all(progress.waiting, count, terms, plans, scratch)
 
 
 @inner(reorder=False, inlined=True)
 def _plan_all(waiting: Waiting, count: int, terms: _Terms, plans: _Plans, scratch: Scratch) -> None:
     """Cars without a plan first take rough places, so that the others can make room for them."""
+    needy = 0
+    for car in range(count):
+        needy += waiting.need[car] > ROUNDING
+    steps_between_turns = (needy + MOST_TURNS - 1) // MOST_TURNS
+    has_turn = plans.has_turn
+
     for car in range(count):
         first = waiting.first[car]
         steps = waiting.steps[car]
-        if waiting.need[car] > ROUNDING:
+        has_turn[car] = waiting.need[car] > ROUNDING
+        if has_turn[car]:
             planned = 0.0
+            is_within_limits = True
             for step in range(steps):
                 planned += plans.plan_kw[first + step]
+                is_within_limits &= plans.plan_kw[first + step] <= terms.limit_kw[first + step] + ROUNDING
             if abs(planned - waiting.need[car]) < SAME_NEED:
                 waiting.need[car] = planned  # so that rounding leaves no crumb to plan
+                has_turn[car] = steps % steps_between_turns == 0 or not is_within_limits
             elif planned <= ROUNDING:
                 _plan(first, steps, waiting.need[car], 0.0, terms, plans, scratch)
     for car in range(count):
-        if waiting.need[car] > ROUNDING:
+        if has_turn[car]:
             need = waiting.need[car]
             min_kw = waiting.min_kw[car]
             _plan(waiting.first[car], waiting.steps[car], need, min_kw, terms, plans, scratch)
@@ -150,7 +166,7 @@ def _plan(
     scratch: Scratch,
 ) -> None:
     """Plan one car afresh, in `steps` plan slots from `first`."""
-    plan_kw, total_kw, outlook_kw = plans
+    plan_kw, total_kw, outlook_kw, _ = plans
     leaving_weight = terms.leaving_weight / (1 - terms.leaving[first])  # since it is still here
     for step in range(steps):
         total_kw[step] -= plan_kw[first + step]
