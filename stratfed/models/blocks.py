@@ -14,6 +14,7 @@ from stratfed.arrays import Floats, Ints
 from stratfed.compiled import compiled
 from stratfed.models.interface import Codes, Model
 from stratfed.models.kmeans import KMeans, fit_representatives
+from stratfed.models.labels import label_tiled, tiled
 from stratfed.scenario import Scenario
 
 
@@ -52,14 +53,16 @@ class Blocks(Model):
 
     def encode_each(self, models: Floats, days_kw: Floats) -> Codes:
         """(models, days, blocks): all models at once."""
-        cuts = blocks_of(days_kw.shape[1], self.blocks)
-        labels = [self.kmeans.encode_each(models[..., cut], days_kw[:, cut]) for cut in cuts]
-        return np.concatenate(labels, axis=-1)
+        arrays = np.ascontiguousarray(days_kw), np.ascontiguousarray(models)
+        return _labelled(*arrays, self._stops(days_kw.shape[1]))
 
     def decode(self, parameters: Floats, codes: Codes) -> Floats:
         """(days, slots): each block from the row of its label."""
-        stops = np.array([cut.stop for cut in blocks_of(parameters.shape[1], self.blocks)])
+        stops = self._stops(parameters.shape[1])
         return _looked_up(np.ascontiguousarray(parameters), codes.astype(np.int16), stops)
+
+    def _stops(self, slots: int) -> Ints:
+        return np.array([cut.stop for cut in blocks_of(slots, self.blocks)])
 
 
 def kmeans_for(scenario: Scenario) -> Model:
@@ -68,6 +71,24 @@ def kmeans_for(scenario: Scenario) -> Model:
     if keys.blocks > 1:
         return Blocks(keys.blocks, keys.clusters, keys.min_days, scenario.seed)
     return KMeans(keys.clusters, keys.min_days, scenario.seed)
+
+
+@compiled()
+def _labelled(days_kw: Floats, models: Floats, stops: Ints) -> Ints:
+    """`label_days` in each block. From Python, cutting out the blocks takes longer than that."""
+    labels = np.empty((len(models), len(days_kw), len(stops)), np.int16)
+    start = 0
+    for block, stop in enumerate(stops):
+        block_kw = np.empty((len(days_kw), stop - start))
+        for slot in range(stop - start):
+            for day in range(len(days_kw)):
+                block_kw[day, slot] = days_kw[day, np.uint64(start + slot)]
+        own = label_tiled(tiled(block_kw), models[:, :, start:stop].copy(), len(days_kw))
+        for model in range(len(models)):
+            for day in range(len(days_kw)):
+                labels[model, day, block] = own[model, day]
+        start = stop
+    return labels
 
 
 @compiled()

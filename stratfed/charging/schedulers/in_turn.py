@@ -64,7 +64,12 @@ class InTurn(Scheduler):
         """See `Scheduler.__call__`."""
         terms = self._terms(now.limit_kw.ravel(), now.price.ravel(), now.leaving.ravel())
         outlook_kw = _cautious(now.day_kw)[now.slot] + now.expected_kw
-        plans = _Plans(now.planned_kw.flatten(), now.planned_kw.sum(axis=0), outlook_kw, np.empty(len(now.planned_kw), bool))
+        plans = _Plans(
+            now.planned_kw.flatten(),
+            now.planned_kw.sum(axis=0),
+            outlook_kw,
+            np.empty(len(now.planned_kw), bool),
+        )
         _plan_once(now.as_waiting(), terms, plans)
         return plans.plan_kw.reshape(now.limit_kw.shape)
 
@@ -138,14 +143,14 @@ def _plan_all(waiting: Waiting, count: int, terms: _Terms, plans: _Plans, scratc
         steps = waiting.steps[car]
         has_turn[car] = waiting.need[car] > ROUNDING
         if has_turn[car]:
+            plan_kw = plans.plan_kw[first : first + steps]
             planned = 0.0
-            is_within_limits = True
             for step in range(steps):
-                planned += plans.plan_kw[first + step]
-                is_within_limits &= plans.plan_kw[first + step] <= terms.limit_kw[first + step] + ROUNDING
+                planned += plan_kw[step]
             if abs(planned - waiting.need[car]) < SAME_NEED:
                 waiting.need[car] = planned  # so that rounding leaves no crumb to plan
-                has_turn[car] = steps % steps_between_turns == 0 or not is_within_limits
+                if steps % steps_between_turns:
+                    has_turn[car] = _exceeds(plan_kw, terms.limit_kw[first : first + steps])
             elif planned <= ROUNDING:
                 _plan(first, steps, waiting.need[car], 0.0, terms, plans, scratch)
     for car in range(count):
@@ -153,6 +158,14 @@ def _plan_all(waiting: Waiting, count: int, terms: _Terms, plans: _Plans, scratc
             need = waiting.need[car]
             min_kw = waiting.min_kw[car]
             _plan(waiting.first[car], waiting.steps[car], need, min_kw, terms, plans, scratch)
+
+
+@inner(reorder=False, inlined=True)
+def _exceeds(plan_kw: Floats, limit_kw: Floats) -> bool:
+    steps_over = 0
+    for step in range(len(plan_kw)):
+        steps_over += plan_kw[step] > limit_kw[step] + ROUNDING
+    return steps_over > 0
 
 
 @inner(reorder=False, inlined=True)
@@ -166,19 +179,23 @@ def _plan(
     scratch: Scratch,
 ) -> None:
     """Plan one car afresh, in `steps` plan slots from `first`."""
-    plan_kw, total_kw, outlook_kw, _ = plans
-    leaving_weight = terms.leaving_weight / (1 - terms.leaving[first])  # since it is still here
+    own = slice(first, first + steps)  # loops over views vectorise, and those over offsets do not
+    plan_kw = plans.plan_kw[own]
+    price = terms.price[own]
+    leaving = terms.leaving[own]
+    leaving_now = leaving[0]
+    leaving_weight = terms.leaving_weight / (1 - leaving_now)  # since it is still here
     for step in range(steps):
-        total_kw[step] -= plan_kw[first + step]
-        others_kw = outlook_kw[step] + total_kw[step]
-        price_kw = terms.price_weight * terms.price[first + step]
-        leaving_kw = leaving_weight * (terms.leaving[first + step] - terms.leaving[first])
+        plans.total_kw[step] -= plan_kw[step]
+    for step in range(steps):
+        others_kw = plans.outlook_kw[step] + plans.total_kw[step]
+        price_kw = terms.price_weight * price[step]
+        leaving_kw = leaving_weight * (leaving[step] - leaving_now)
         scratch.base_kw[step] = others_kw + price_kw + leaving_kw
-    limit_kw = terms.limit_kw[first : first + steps]
     if min_kw > 0:
-        pour_above_minimum(scratch, need, min_kw, limit_kw)
+        pour_above_minimum(scratch, need, min_kw, terms.limit_kw[own])
     else:
-        pour(scratch, need, limit_kw)
+        pour(scratch, need, terms.limit_kw[own])
     for step in range(steps):
-        plan_kw[first + step] = scratch.charging_kw[step]
-        total_kw[step] += scratch.charging_kw[step]
+        plan_kw[step] = scratch.charging_kw[step]
+        plans.total_kw[step] += scratch.charging_kw[step]

@@ -4,6 +4,8 @@ The lowest steps are switched on one by one, for as long as that flattens the lo
 waterfilled over those steps alone, between the minimum and the limit.
 """
 
+import numpy as np
+
 from stratfed.arrays import Floats, Ints
 from stratfed.charging.schedulers.one_car import Scratch, pour_between
 from stratfed.compiled import inner
@@ -36,11 +38,12 @@ def pour_above_minimum(scratch: Scratch, need: float, min_kw: float, limit_kw: F
 
     last_step = 0
     least = 0.0
-    for step in lowest_first[:count]:
+    for place in range(count):
+        step = np.uint64(lowest_first[place])
         work.low[step] = min(min_kw, limit_kw[step])
         work.high[step] = limit_kw[step]
         least += work.low[step]
-        last_step = max(last_step, step)
+        last_step = max(last_step, lowest_first[place])
     if least > need + ROUNDING:
         work.low[last_step] = 0.0  # the finishing step
         left = need
@@ -61,7 +64,7 @@ def _steps_to_switch_on(
     in_full_steps = 0.0
     sum_of_bases_kw = 0.0  # of the others
     for count in range(len(lowest_first)):
-        next_step = lowest_first[count]
+        next_step = np.uint64(lowest_first[count])
         is_needed = room < need - ROUNDING
         if not is_needed:
             if (count + 1) * min_kw > need + ROUNDING or limit_kw[next_step] == 0:
