@@ -65,10 +65,10 @@ def learn_expected(arrivals: Arrivals, today: int, expected_kw: Floats) -> None:
     # The cars after a slot are those of the next slot, and those after that one.
     expected_kw[0] = 0.0
     for ahead in range(1, horizon):
-        for slot in range(slots):
-            following = slot + 1 if slot + 1 < slots else 0
-            later_kw = expected_kw[ahead - 1, following]
-            expected_kw[ahead, slot] = by_age_kw[ahead - 1, following] + later_kw
+        for slot in range(slots - 1):
+            later_kw = expected_kw[ahead - 1, slot + 1]
+            expected_kw[ahead, slot] = by_age_kw[ahead - 1, slot + 1] + later_kw
+        expected_kw[ahead, -1] = by_age_kw[ahead - 1, 0] + expected_kw[ahead - 1, 0]
 
 
 class Outlook(NamedTuple):

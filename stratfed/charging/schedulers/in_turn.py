@@ -123,8 +123,9 @@ def _plan_at_each_event(
         steps = progress.waiting.steps[:count].max()
         today = min(outlook.day_of[now], len(load_kw) - 1)
         expect(outlook, now, outlook_kw[:steps])
+        slot_of = outlook.slot_of[now:]
         for step in range(steps):
-            outlook_kw[step] += load_kw[today, outlook.slot_of[now + step]]
+            outlook_kw[step] += load_kw[np.uint64(today), np.uint64(slot_of[step])]
         plans = _Plans(progress.plan_kw, progress.total_kw[now:], outlook_kw, has_turn)
         _plan_all(progress.waiting, count, terms, plans, scratch)
 

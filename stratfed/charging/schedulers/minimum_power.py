@@ -19,7 +19,7 @@ CLOSED_KW = 1e12
 """The base of a step in which a car cannot charge, so that it comes last."""
 
 
-@inner(reorder=False)
+@inner(reorder=False, inlined=True)
 def pour_above_minimum(scratch: Scratch, need: float, min_kw: float, limit_kw: Floats) -> None:
     """As `pour`, but each step charges nothing, or at least `min_kw` or its limit.
 
@@ -39,10 +39,10 @@ def pour_above_minimum(scratch: Scratch, need: float, min_kw: float, limit_kw: F
     last_step = 0
     least = 0.0
     for place in range(count):
-        step = np.uint64(lowest_first[place])
-        work.low[step] = min(min_kw, limit_kw[step])
-        work.high[step] = limit_kw[step]
-        least += work.low[step]
+        on = np.uint64(lowest_first[place])  # unsigned, which spares Numba a check on each index
+        work.low[on] = min(min_kw, limit_kw[on])
+        work.high[on] = limit_kw[on]
+        least += work.low[on]
         last_step = max(last_step, lowest_first[place])
     if least > need + ROUNDING:
         work.low[last_step] = 0.0  # the finishing step
@@ -54,7 +54,7 @@ def pour_above_minimum(scratch: Scratch, need: float, min_kw: float, limit_kw: F
     pour_between(scratch, steps, need)
 
 
-@inner(reorder=False)
+@inner(reorder=False, inlined=True)
 def _steps_to_switch_on(
     base_kw: Floats, lowest_first: Ints, need: float, min_kw: float, limit_kw: Floats
 ) -> int:
@@ -93,12 +93,22 @@ def _sort_steps(keys_kw: Floats, order: Ints) -> None:
     Each step's place is the count of those before it. That has no branch to mispredict, and on the
     few dozen steps of a usual stay it is several times faster than a sort that moves them.
     """
+    last = len(keys_kw) - 1
     order[:] = -1
-    for step in range(len(keys_kw)):
+    for step in range(0, last + 1, 2):  # two at a time, which share their loads
         key_kw = keys_kw[step]
-        place = 0
-        for other in range(len(keys_kw)):
+        next_kw = keys_kw[min(step + 1, last)]
+        place = next_place = 0
+        for other in range(last + 1):
             place += 1 if keys_kw[other] < key_kw else 0
-        while order[place] >= 0:  # an exact tie
-            place += 1
-        order[place] = step
+            next_place += 1 if keys_kw[other] < next_kw else 0
+        _put(order, place, step)
+        if step < last:
+            _put(order, next_place, step + 1)
+
+
+@inner(inlined=True)
+def _put(order: Ints, place: int, step: int) -> None:
+    while order[np.uint64(place)] >= 0:  # an exact tie
+        place += 1
+    order[np.uint64(place)] = step

@@ -38,7 +38,7 @@ def pour(scratch: Scratch, need: float, limit_kw: Floats) -> None:
     pour_between(scratch, len(limit_kw), need)
 
 
-@inner()
+@inner(inlined=True)
 def pour_between(scratch: Scratch, steps: int, need: float) -> None:
     """The same, between the bounds that the caller has written to `scratch.work`."""
     low, high, floor, open_width = scratch.work
