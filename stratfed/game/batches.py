@@ -28,6 +28,8 @@ REFERENCE_SLOWDOWN = 50
 """These three are rough: they only size batches and tasks."""
 TOTALS_SHARE = 3
 """A day's totals are read only once, so they may overflow the cache this many times."""
+LEAST_WITH_ROUNDS = 32
+"""Models in a batch. A later round makes calls for each home, whatever the size of the batch."""
 LABEL_BYTES = 2
 FLOAT_BYTES = 8
 WORKER = "stratfed-player"
@@ -66,6 +68,8 @@ class Batches:
         if isinstance(path, _fast.TotalsPath):
             bytes_per_draw += days * slots * FLOAT_BYTES // TOTALS_SHARE
         self.profiles_in_cache = BATCH_BYTES // (draws * bytes_per_draw)
+        if evaluator.scenario.model.rounds > 1:
+            self.profiles_in_cache = max(self.profiles_in_cache, LEAST_WITH_ROUNDS // draws)
 
     def map(
         self, function: Callable[[Floats], Result], profiles: Floats, least: int = 8

@@ -77,7 +77,7 @@ class Fits(ABC):
             return Step(parameters, None)
         assert isinstance(self.model, KMeans)  # blocks have no later rounds
         steps = [self.model.step(shared[:, fit], groups) for fit, groups in enumerate(self._groups)]
-        return Step(*(np.stack(field, axis=1) for field in zip(*steps, strict=True)))
+        return Step(*(np.array(field).swapaxes(0, 1) for field in zip(*steps, strict=True)))
 
     @cached_property
     def spread_kw(self) -> Floats:
