@@ -220,7 +220,13 @@ def test_the_table_of_lies_shows_the_most_harmful_of_the_best_for_liars():
         attack("combined", result="breaks even", gain=0, peak_kw=10),
     ]
     gains, peaks = lies_sections({"defences": [judged(trial("own", HONEST, HONEST, attacks))]})
-    assert gains.table[1][1:] == ["Pays 73", "Breaks even", "Loses", "Pays 1,460", "None pays"]
+    assert gains.table[1][1:] == [
+        "Pays 73",
+        "Breaks even",
+        "Loses",
+        "Pays 1,460",
+        "No better than one",
+    ]
     assert peaks.table[1][1:] == ["12.0", "13.0", "14.0", "16.0", "10.0"]
 
 

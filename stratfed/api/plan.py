@@ -80,7 +80,8 @@ class PlanResult(Result):
         from stratfed.report.operation import plan_figure
 
         today_kw = self._estimate_kw[:, -1].sum(axis=0)
-        return plan_figure(self.period, today_kw, self._sessions, self._charging_kw)
+        limit_kw = self.scenario.centre.limit_kw
+        return plan_figure(self.period, today_kw, self._sessions, self._charging_kw, limit_kw)
 
     def as_json(self) -> dict[str, Any]:
         """See `Result.as_json`."""

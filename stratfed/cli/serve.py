@@ -41,7 +41,7 @@ def serve_street(
         scenario = terminal.real_scenario(source, data, settings, "serve")
         forecasts = from_files(scenario)
         if not scenario.data.path:
-            terminal.say("These homes are synthetic. For real ones, give --data or a deployment.")
+            terminal.say("These homes are synthetic. For real ones, set data.path or give --data.")
     setup = Setup((out or Path("street")).resolve(), host, port, say=terminal.say)
     _serve(scenario, forecasts, setup, lambda street: street.service.run(), terminal)
 
@@ -86,7 +86,7 @@ def _serve(
     terminal: Terminal,
 ) -> None:
     async def main() -> None:
-        terminal.progress("Making the first forecast")
+        terminal.progress("Making the first forecast. On first use, compiling takes up to a minute")
         async with running(scenario, source, setup) as street:
             terminal.finish(_greeting(scenario, street, setup), {})
             working = asyncio.ensure_future(work(street))

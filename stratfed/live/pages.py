@@ -89,9 +89,8 @@ def alarms(service: Service, loads: list[Load], now: float) -> list[str]:
             f"{highest.total_kw - (limit_kw or 0):.1f} kW, and last at {last_at:%H:%M}."
         )
     if site.scenario.centre.live_meter and site.homes_kw(now) is None:
-        found.append(
-            f"The meter has been silent for over {SILENT_S} s, so the forecast sets the room."
-        )
+        state = f"been silent for over {SILENT_S} s" if site.feeder else "sent nothing yet"
+        found.append(f"The meter has {state}, so the limit is held from forecasts.")
     found += service.problems.by_topic.values()
     for station in site.stations.values():
         if trouble := _trouble(station):

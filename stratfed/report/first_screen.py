@@ -20,7 +20,7 @@ PARTS = {
     "equipment": "equipment",
     "operator": "the operator's payments",
     "drivers": "drivers' bills",
-    "shortfall": "the worth of missed charge",
+    "shortfall": "drivers' loss from missed charge",
     "households": "households' other bills",
 }
 
@@ -61,7 +61,10 @@ def _recommendation(verdict: Json, advised: Json) -> str:
     text = f"Recommendation: run “{advised['title']}”. {how}"
     text += f" The load then reaches {advised['highest_kw']:.1f} kW."
     if round(advised["highest_kw"], 1) > verdict["rating_kw"]:
-        text += " That excess is too slight to matter."
+        alone_kw = verdict["benchmarks"][NO_CARS]["highest_kw"]
+        is_the_homes = round(advised["highest_kw"], 1) <= round(alone_kw, 1)
+        text += " The homes alone reach that." if is_the_homes else ""
+        text += " That excess is too slight and brief to matter."
     for remedy in verdict["defences"]:
         anyway = remedy["if_indifferent"]
         if remedy["name"] == advised["name"] and anyway and not anyway["holds"]:

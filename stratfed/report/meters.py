@@ -49,7 +49,7 @@ class Inspected(NamedTuple):
 def about_meters(meters: list[Meter], source: str) -> Inspected:
     """The meters that were read from `source`."""
     homes = [_about(meter) for meter in meters]
-    header = ["Home", "From", "To", "Complete days", "kWh per day", "No row", "Left out"]
+    header = ["Home", "From", "To", "Complete days", "kWh per day", "Days missing", "Left out"]
     rows = [_row(home) for home in homes]
     summary = [f"{Path(source).name}: {counted(len(meters), 'home')}."]
     layouts = dict.fromkeys(layout for meter in meters for layout in meter.layout)  # each once

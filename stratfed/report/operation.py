@@ -66,7 +66,9 @@ def draw_steps(panel: Axes, timeline: Timeline, steps: slice, values: Floats, **
     panel.set(xlim=edges[[0, -1]], ylabel="Feeder load (kW)")
 
 
-def plan_figure(period: Period, day_kw: Floats, sessions: Sessions, charging_kw: Floats) -> Figure:
+def plan_figure(
+    period: Period, day_kw: Floats, sessions: Sessions, charging_kw: Floats, limit_kw: float | None
+) -> Figure:
     """From a plan's first step until the last car leaves, or for a day if that is sooner.
 
     `day_kw`, (slots,), is the estimated load.
@@ -90,7 +92,9 @@ def plan_figure(period: Period, day_kw: Floats, sessions: Sessions, charging_kw:
         baseline=0,
         label="Estimated load",
     )
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    if limit_kw:
+        panel.axhline(limit_kw, color="black", ls="--", lw=1, label="Limit")
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return figure
 
 

@@ -24,10 +24,14 @@ TERMINAL_COLUMNS = 5
 """As much of the table of options as fits a terminal."""
 ABOUT_OPTIONS = (
     "Costs are for the street and a year, as changes from doing nothing, where cars keep their "
-    "timers. Each figure is the worse of two cases: honest homes, and homes that lie where it "
+    "timers. Its load is the higher of timers and charging on arrival. Each figure is the worse of two cases: honest homes, and homes that lie where it "
     f"pays. An option works if it exceeds the rating by at most {SLIGHT - 1:.0%}, or by "
     f"{BRIEF - 1:.0%} for {BRIEF_HOURS} hours a year; and if cars miss at most "
     f"{MOST_EXTRA_SHORT:.0%} more of their charge than with timers."
+)
+ABOUT_LOADS = (
+    "Schemes are shown after homes lie where it pays. Honest homes can cost the operator more, and "
+    "the table of options then counts that."
 )
 IN_BRIEF = (
     "Lies were searched only where they could change the advice, so other schemes may do worse "
@@ -51,7 +55,7 @@ def verdict_page(scenario: Scenario, verdict: Json, title: str) -> str:
         Section(
             "As more homes get a car", [_how_many_fit(verdict)], verdict_figures.by_uptake(verdict)
         ),
-        Section("Loads and bills", table=_loads_table(verdict, currency)),
+        Section("Loads and bills", [ABOUT_LOADS], table=_loads_table(verdict, currency)),
         _exact_section(verdict),
     ]
     if "highest_day" in verdict:
@@ -111,7 +115,13 @@ def _how_to_run(scenario: Scenario, verdict: Json) -> list[str]:
     where = "run this in the result's folder"
     if verdict["recommendation"] == EVENLY:
         return [f"For tonight's even schedules, {where}: {command} --evenly"]
-    return [f"For tonight's schedules under “{scheme['title']}”, {where}: {command}"]
+    lines = []
+    if verdict["recommendation"] == EQUAL_SHARES:
+        lines.append(
+            "Equal shares are ordinary load management, which charger makers sell. They need no "
+            "centre, and stratfed does not run them. Its own best scheme is below."
+        )
+    return [*lines, f"For tonight's schedules under “{scheme['title']}”, {where}: {command}"]
 
 
 def _loads_table(verdict: Json, currency: str) -> list[list[str]]:
@@ -160,8 +170,9 @@ def _method(scenario: Scenario, verdict: Json) -> list[str]:
     minutes = 24 * 60 // scenario.data.slots
     lines = [
         f"Loads are means over {minutes} minutes, on every day, and export counts too. Cars were "
-        "scheduled as they plugged in, from forecasts. For the first weeks, the centre trained on "
-        f"a copy of the last. Money is scaled up from the next {verdict['days_played']} days. "
+        "scheduled as they plugged in, from forecasts. So that the first weeks count too, a copy "
+        "of the last weeks was put before them, for the centre to learn from. Money is scaled up "
+        f"from the {verdict['days_played']} days after the first weeks. "
         "Which homes get the first cars is drawn by lot, so the numbers that fit are approximate."
     ]
     if "highest_day" not in verdict:
@@ -170,7 +181,9 @@ def _method(scenario: Scenario, verdict: Json) -> list[str]:
         "Each kind of lie was tried by one home alone and by coalitions of car owners, in several "
         f"sizes, with false usage patterns within {scenario.noise.bound_kw:g} kW. A longer search "
         "may find worse. Under guaranteed bills, a car that follows its schedule pays what its "
-        "cheapest hours would have cost, less a small reward, and no lie beats the truth."
+        "cheapest hours would have cost, less a small reward. No lie then beats the truth, if "
+        "drivers know their stays and needs. Drivers who err can gain a little, as when a lie "
+        "makes up for leaving early."
     )
     price_weight = _scheme(verdict)["price_weight"]
     if price_weight:

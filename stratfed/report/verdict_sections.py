@@ -96,5 +96,5 @@ def _gain_cell(attack: Json | None) -> str:
     if attack["result"] == "pays":
         return f"Pays {attack['gain_per_year']:z,.0f}"
     if attack["lie"] == "combined":  # homes add only lies that pay
-        return "None pays"
+        return "No better than one"
     return str(attack["result"]).capitalize()

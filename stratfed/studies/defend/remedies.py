@@ -163,7 +163,7 @@ def _with_blocks(paper: Game, other: Remedy, most: int = MOST_BLOCK_CLUSTERS) ->
         "centre.aggregator": "recluster",
         "centre.scope": "feeder",
     }
-    assumes = f"Homes class {count} blocks of each day, which shows its rough shape."
+    assumes = f"Homes label each of {count} parts of a day, which shows its rough shape."
     assumes = f"{assumes} {other.assumes}".strip()
     return replace(other, keys=keys | other.keys, assumes=assumes, reveals_more=True, title="")
 
