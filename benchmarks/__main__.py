@@ -5,7 +5,7 @@ from importlib import import_module
 
 PARTS = (
     "play flower options schedulers lies rolling defend network sweep scale reading deploy api "
-    "commands live"
+    "stages commands live"
 )
 
 for part in sys.argv[1:] or PARTS.split():

@@ -26,6 +26,7 @@ CALLS = {
     "`Game(...).truthful`": ({}, lambda game: game.truthful),
     "The same with `[cars]`": (CARS, lambda game: game.truthful),
     "`regret`": ({}, lambda game: stratfed.regret(game, np.zeros(game.noise_shape))),
+    "`most_harmful`": (CARS, stratfed.most_harmful),
     "`solve`": ({}, stratfed.solve),
     "`solve(...).save`": ({}, saved),
     "`solve` with `[cars]`": (CARS, stratfed.solve),

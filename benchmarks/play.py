@@ -43,11 +43,21 @@ def play_seconds(game: stratfed.Game, budget_s: float = 2) -> float:
     return best_time(lambda: game.play(noise), 3) / count
 
 
+def single_seconds(game: stratfed.Game) -> float:
+    """Per profile, one call after another."""
+    noise = random_profiles(game, max(8, 600 // len(game.homes)))
+    game.play(noise[0])
+    return best_time(lambda: [game.play(profile) for profile in noise]) / len(noise)
+
+
 def main() -> None:
     rows = []
     for size in SIZES:
         game = game_of(*size)
         theirs, ours = baseline_seconds(game), play_seconds(game)
         name = ", ".join(map(str, size))
-        rows.append([name, duration(theirs), duration(ours), f"{theirs / ours:.1f}"])
-    print_table("Homes, slots, clusters | Baseline | `Game.play` | Ratio", rows)
+        ratios = f"{theirs / ours:.1f}", f"{theirs / single_seconds(game):.1f}"
+        rows.append([name, duration(theirs), duration(ours), *ratios])
+    print_table(
+        "Homes, slots, clusters | Baseline | In a batch | Ratio | Ratio, called singly", rows
+    )

@@ -44,10 +44,10 @@ def main() -> None:
         game = stratfed.Game({"cars": {}, "data.homes": homes} | BLOCKS)
         sessions = game.evaluator.sessions
         plugged_in = sessions.edges[-1] / (game.evaluator.period.days * 48)
-        each_s = play_seconds(game) / len(sessions)
+        year_s = play_seconds(game)
         memory = measure(sys.executable, "-c", A_YEAR, homes).peak_mb
-        rows.append([homes, f"{plugged_in:.0f}", duration(each_s), f"{memory:,.0f}"])
-    print_table("Homes | Cars plugged in, on average | Per session | Peak MB", rows)
+        rows.append([homes, f"{plugged_in:.0f}", duration(year_s), f"{memory:,.0f}"])
+    print_table("Homes | Cars plugged in, on average | A year | Peak MB", rows)
 
 
 def _peaks() -> None:

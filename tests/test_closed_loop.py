@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 import stratfed
 from stratfed.centre.step import step_by_step
 from stratfed.charging.mistakes import with_mistakes
+from stratfed.charging.schedulers.in_turn import MOST_TURNS, InTurn
 from stratfed.charging.synthetic_drivers import synthetic_driver
-from stratfed.game.street import EQUAL_SHARES, EVENLY, TIMERS
+from stratfed.game.street import EQUAL_SHARES, EVENLY, PERFECT, TIMERS
 from stratfed.meters import Meter
 from tests.helpers import START, awkward_meters, game_of, numbers
 from tests.local_grid import LocalGrid
@@ -106,6 +107,25 @@ def test_a_live_meter_holds_the_limit_under_any_scheduler(tmp_path_factory, seed
     assert total_kw(game, own.baseline(TIMERS)).max() > 12
     assert (charged.drawn_kw <= own.sessions.limit_kw + 1e-9).all()
     assert (own.sessions.sums(charged.drawn_kw) <= own.sessions.need + 1e-5).all()
+
+
+def test_among_many_cars_plans_are_kept_yet_needs_are_met_and_the_load_is_flat():
+    game = game_of(data__homes=200, data__synthetic_days=18, cars={})
+    evaluator = game.evaluator
+    profile = game.profile_of(stratfed.Lie())
+    claim = evaluator.claimed(evaluator.lies_of(profile)).joined
+    scheduler = InTurn(game.scenario, evaluator.period, claim)
+    (estimate_kw,) = evaluator.estimates_under(profile)
+    compiled_kw = scheduler.shortcut(estimate_kw)
+    sessions = claim.sessions
+    assert np.bincount(sessions.step).max() > 2 * MOST_TURNS
+    assert step_by_step(scheduler, estimate_kw) == pytest.approx(compiled_kw, abs=1e-6)
+    assert sessions.sums(compiled_kw) == pytest.approx(sessions.need)
+    assert (compiled_kw <= sessions.limit_kw + 1e-9).all()
+    flattest_kw, even_kw = (
+        evaluator.street.baseline(way).outcome.realised_peak_kw for way in (PERFECT, EVENLY)
+    )
+    assert game.truthful.realised_peak_kw < (flattest_kw + even_kw) / 2
 
 
 @pytest.mark.parametrize("centre", CENTRES)
