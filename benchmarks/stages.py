@@ -39,13 +39,14 @@ def play_seconds(game: stratfed.Game) -> float:
     return best_time(lambda: game.play(generator.uniform(-0.1, 0.1, game.noise_shape)), 3)
 
 
+def row_of(name: str) -> list[str]:
+    small, large = (game_with(STAGES[name], homes) for homes in (SMALL, LARGE))
+    times = [play_seconds(small), play_seconds(large)]
+    times.append(best_time(partial(small.best_response, 0, np.zeros(small.noise_shape)), 1))
+    times.append(best_time(partial(stratfed.run, large), 1))
+    return [name, *map(duration, times)]
+
+
 def main() -> None:
-    rows = []
-    for name, keys in STAGES.items():
-        small, large = (game_with(keys, homes) for homes in (SMALL, LARGE))
-        times = [play_seconds(small), play_seconds(large)]
-        times.append(best_time(partial(large.best_response, 0, np.zeros(large.noise_shape)), 1))
-        times.append(best_time(partial(stratfed.run, large), 1))
-        rows.append([name, *map(duration, times)])
-    header = f"`play`, {SMALL} homes | `play`, {LARGE} | `best_response`, {LARGE} | `run`, {LARGE}"
-    print_table(f"Stage | {header}", rows)
+    header = f"`play`, {SMALL} homes | `play`, {LARGE} | `best_response`, {SMALL} | `run`, {LARGE}"
+    print_table(f"Stage | {header}", map(row_of, STAGES))

@@ -73,7 +73,7 @@ def _steps_to_switch_on(
             # A step that is at its limit takes no more, so the water rises over the others.
             while full + 1 < count:
                 lowest = lowest_first[full]
-                if level_kw - base_kw[lowest] <= limit_kw[lowest]:
+                if level_kw - base_kw[lowest] <= limit_kw[lowest] + ROUNDING:
                     break
                 sum_of_bases_kw -= base_kw[lowest]
                 in_full_steps += limit_kw[lowest]
