@@ -1,5 +1,6 @@
 """Single calls and searches take shortcuts, which must change no answer."""
 
+import threading
 from dataclasses import astuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from stratfed.game import _fast
 from stratfed.game._fast import nearby
 from stratfed.game._fast.cases import Days
 from stratfed.game.batches import in_threads
+from stratfed.game.regret import FullSearch
 from stratfed.models.labels import label_days, tiled
 from tests.helpers import awkward_meters, game_of, write_meters
 from tests.options import OPTIONS
@@ -66,7 +68,11 @@ def test_regrets_on_threads_are_those_of_one_thread_and_can_be_had():
     alone, shared = (stratfed.Game(keys, threads=threads) for threads in (1, 2))
     truth = np.zeros(alone.noise_shape)
     assert shared.searches_at_once(shared.profile_of(truth)) == 2
-    np.testing.assert_allclose(stratfed.regret(shared, truth), stratfed.regret(alone, truth))
+    told_on = set()
+    search = FullSearch(shared, progress=lambda text: told_on.add(threading.current_thread()))
+    regrets = search.checked(shared.profile_of(truth))
+    np.testing.assert_allclose(regrets.regret, stratfed.regret(alone, truth))
+    assert told_on == {threading.current_thread()}
 
     reply = shared.best_response(3, truth)
     assert shared._path.anchor

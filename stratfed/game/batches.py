@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
@@ -98,9 +98,16 @@ def in_threads(
     function: Callable[[Any], Result], items: Sequence[Any], threads: int
 ) -> list[Result]:
     """`function` of each item, in order. Compiled loops release Python's lock, so they overlap."""
+    return list(as_they_finish(function, items, threads))
+
+
+def as_they_finish(
+    function: Callable[[Any], Result], items: Sequence[Any], threads: int
+) -> Iterator[Result]:
+    """The same, for a caller that acts on each result before the last is ready."""
     if threads == 1 or len(items) == 1 or _is_a_worker():
-        return [function(item) for item in items]
-    return list(_pool(threads, os.getpid()).map(function, items))
+        return map(function, items)
+    return _pool(threads, os.getpid()).map(function, items)
 
 
 def _is_a_worker() -> bool:

@@ -1,13 +1,14 @@
 """Regret: how much each home could still gain at a profile, whichever method found it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
-from stratfed.game.batches import in_threads
+from stratfed.game.batches import as_they_finish
 from stratfed.game.game import Game
 from stratfed.game.roughness import roughness_at
 from stratfed.home.lie import Lie
@@ -76,15 +77,13 @@ class FullSearch:
         game = self.game
         roughness = roughness_at(game, lies)
         self._turn_to(lies)
-
-        def reply_of(number: int) -> Reply:
-            self.progress(f"checking player {number + 1} of {len(game.players)}")
-            return self.reply(game.players[number], lies, roughness)
-
-        replies = in_threads(reply_of, range(len(game.players)), game.searches_at_once(lies))
+        reply_of = partial(self.reply, lies=lies, roughness=roughness)
+        replies = as_they_finish(reply_of, game.players, game.searches_at_once(lies))
         regrets = np.zeros(len(game.ids))
         shares = np.zeros(len(game.ids))
-        for player, reply in zip(game.players, replies, strict=True):
+        for number, player in enumerate(game.players, 1):
+            self.progress(f"checking player {number} of {len(game.players)}")
+            reply = next(replies)
             room_left = np.maximum(reply.cost - game.cost_bound[player].mean(), 0)
             regrets[player] = reply.gain + np.fmin(roughness, room_left)
             shares[player] = max(reply.gain - roughness, 0) / game.reach_of(player)

@@ -1,4 +1,4 @@
-"""The scheduler that flattens the load of real cars. At each event, all are planned again.
+"""The scheduler that flattens the load of real cars. At each event, they are planned again.
 
 Each car in turn waterfills what it still claims over a base of
 
@@ -30,8 +30,8 @@ LEAVING_KW = 1.0
 """For each home: a step in which a car is sure to be gone looks this much higher to it."""
 SAME_NEED = 1e-7
 MOST_TURNS = 32
-"""With more cars than this, each matters little. A plan that still meets its need is then made
-again only every few steps, so that about this many are made at an event."""
+"""With more cars than this, each matters little. Of the plans that still meet their needs, only
+about this many are then made again at an event, and other ones at the next."""
 
 
 class _Terms(NamedTuple):
@@ -42,6 +42,8 @@ class _Terms(NamedTuple):
     leaving: Floats
     price_weight: float
     leaving_weight: float
+    may_keep_plans: bool
+    """See MOST_TURNS. Not if prices count and are published late, since all must then reply."""
 
 
 class _Plans(NamedTuple):
@@ -87,7 +89,8 @@ class InTurn(Scheduler):
         homes = self.claim.homes
         price_weight = self.scenario.centre.price_weight * homes
         leaving_weight = LEAVING_KW * homes + price_weight * self.scenario.cars.short_price
-        return _Terms(limit_kw, price, leaving, float(price_weight), leaving_weight)
+        may_keep_plans = not (price_weight and len(self.cars.first_price))
+        return _Terms(limit_kw, price, leaving, float(price_weight), leaving_weight, may_keep_plans)
 
 
 def _cautious(estimate_kw: Floats) -> Floats:
@@ -136,7 +139,7 @@ def _plan_all(waiting: Waiting, count: int, terms: _Terms, plans: _Plans, scratc
     needy = 0
     for car in range(count):
         needy += waiting.need[car] > ROUNDING
-    steps_between_turns = (needy + MOST_TURNS - 1) // MOST_TURNS
+    one_in = (needy + MOST_TURNS - 1) // MOST_TURNS if terms.may_keep_plans else 1
     has_turn = plans.has_turn
 
     for car in range(count):
@@ -150,7 +153,7 @@ def _plan_all(waiting: Waiting, count: int, terms: _Terms, plans: _Plans, scratc
                 planned += plan_kw[step]
             if abs(planned - waiting.need[car]) < SAME_NEED:
                 waiting.need[car] = planned  # so that rounding leaves no crumb to plan
-                if steps % steps_between_turns:
+                if (steps + car) % one_in:
                     has_turn[car] = _exceeds(plan_kw, terms.limit_kw[first : first + steps])
             elif planned <= ROUNDING:
                 _plan(first, steps, waiting.need[car], 0.0, terms, plans, scratch)
