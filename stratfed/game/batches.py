@@ -67,9 +67,9 @@ class Batches:
         bytes_per_draw = homes * (days * LABEL_BYTES + model_size * FLOAT_BYTES)
         if isinstance(path, _fast.TotalsPath):
             bytes_per_draw += days * slots * FLOAT_BYTES // TOTALS_SHARE
-        self.profiles_in_cache = BATCH_BYTES // (draws * bytes_per_draw)
+        self._batch_size = BATCH_BYTES // (draws * bytes_per_draw)
         if evaluator.scenario.model.rounds > 1:
-            self.profiles_in_cache = max(self.profiles_in_cache, LEAST_WITH_ROUNDS // draws)
+            self._batch_size = max(self._batch_size, LEAST_WITH_ROUNDS // draws)
 
     def map(
         self, function: Callable[[Floats], Result], profiles: Floats, least: int = 8
@@ -80,7 +80,7 @@ class Batches:
         """
         if len(profiles) == 1:  # outside optimisers play them singly
             return [function(profiles)]
-        most = max(self.profiles_in_cache, least // self.draws, 1)
+        most = max(self._batch_size, least // self.draws, 1)
         threads_worth_waking = len(profiles) * self.work // WORK_WORTH_A_THREAD
         threads = 1 if _is_a_worker() else max(1, min(self.threads, threads_worth_waking))
         # Every thread gets equally many batches, so that they finish together.
@@ -98,10 +98,10 @@ def in_threads(
     function: Callable[[Any], Result], items: Sequence[Any], threads: int
 ) -> list[Result]:
     """`function` of each item, in order. Compiled loops release Python's lock, so they overlap."""
-    return list(as_they_finish(function, items, threads))
+    return list(each_in_threads(function, items, threads))
 
 
-def as_they_finish(
+def each_in_threads(
     function: Callable[[Any], Result], items: Sequence[Any], threads: int
 ) -> Iterator[Result]:
     """The same, for a caller that acts on each result before the last is ready."""

@@ -1,7 +1,7 @@
 """Best-response dynamics: players reply in turn until nobody gains enough to move.
 
 Costs jump where labels change, so homes with conflicting interests can trade tiny gains for ever.
-Turns that stop getting closer are given up.
+Turns that stop getting closer ask for larger gains, and at last are given up.
 """
 
 import hashlib

@@ -210,7 +210,7 @@ class Game(Closed):
     @cached_property
     def truthful(self) -> Outcome:
         """The outcome when every noise mean is zero."""
-        return self.play(Lie())
+        return self.play(Lie())  # not as an array, for which a single call would be compiled
 
     @cached_property
     def least_cost(self) -> Floats:

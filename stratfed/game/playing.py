@@ -84,7 +84,7 @@ def _remembering(cost_under: CostOf, fits: int) -> CostOf:
 
     def remembered(models: Floats) -> Floats:
         by_draw = models.reshape(-1, fits, *models.shape[1:])
-        keys = [hash(own.tobytes()) for own in by_draw]
+        keys = [hash(own.tobytes()) for own in by_draw]  # the models are too large to keep
         new = {key: place for place, key in enumerate(keys) if key not in known}
         if new:
             costs = cost_under(by_draw[list(new.values())].reshape(-1, *models.shape[1:]))

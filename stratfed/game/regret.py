@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stratfed.arrays import Floats
-from stratfed.game.batches import as_they_finish
+from stratfed.game.batches import each_in_threads
 from stratfed.game.game import Game
 from stratfed.game.roughness import roughness_at
 from stratfed.home.lie import Lie
@@ -76,9 +76,9 @@ class FullSearch:
         """A profile, after every player's search."""
         game = self.game
         roughness = roughness_at(game, lies)
-        self._turn_to(lies)
+        self._turn_to(lies)  # here, so that no two threads do it at once
         reply_of = partial(self.reply, lies=lies, roughness=roughness)
-        replies = as_they_finish(reply_of, game.players, game.searches_at_once(lies))
+        replies = each_in_threads(reply_of, game.players, game.searches_at_once(lies))
         regrets = np.zeros(len(game.ids))
         shares = np.zeros(len(game.ids))
         for number, player in enumerate(game.players, 1):
@@ -90,6 +90,7 @@ class FullSearch:
         return Regrets(lies.copy(), regrets, shares, roughness)
 
     def _turn_to(self, lies: Lie) -> None:
+        """Forget the replies to any other profile."""
         if self._replied_to is None or not self._replied_to.equals(lies):
             self._replied_to = lies.copy()
             self._replies = {}

@@ -54,7 +54,7 @@ class _Plans(NamedTuple):
     outlook_kw: Floats
     """(steps from now,): the estimated load, and the cars still to come."""
     has_turn: Flags
-    """(cars,): scratch."""
+    """(cars,): whether each is planned again at this event."""
 
 
 class InTurn(Scheduler):
@@ -136,32 +136,40 @@ def _plan_at_each_event(
 @inner(reorder=False, inlined=True)
 def _plan_all(waiting: Waiting, count: int, terms: _Terms, plans: _Plans, scratch: Scratch) -> None:
     """Cars without a plan first take rough places, so that the others can make room for them."""
-    needy = 0
-    for car in range(count):
-        needy += waiting.need[car] > ROUNDING
-    one_in = (needy + MOST_TURNS - 1) // MOST_TURNS if terms.may_keep_plans else 1
-    has_turn = plans.has_turn
-
+    one_in = _cars_per_turn(waiting, count) if terms.may_keep_plans else 1
     for car in range(count):
         first = waiting.first[car]
         steps = waiting.steps[car]
-        has_turn[car] = waiting.need[car] > ROUNDING
-        if has_turn[car]:
-            plan_kw = plans.plan_kw[first : first + steps]
-            planned = 0.0
-            for step in range(steps):
-                planned += plan_kw[step]
-            if abs(planned - waiting.need[car]) < SAME_NEED:
-                waiting.need[car] = planned  # so that rounding leaves no crumb to plan
-                if (steps + car) % one_in:
-                    has_turn[car] = _exceeds(plan_kw, terms.limit_kw[first : first + steps])
-            elif planned <= ROUNDING:
-                _plan(first, steps, waiting.need[car], 0.0, terms, plans, scratch)
+        need = waiting.need[car]
+        plans.has_turn[car] = need > ROUNDING
+        if need <= ROUNDING:
+            continue
+
+        plan_kw = plans.plan_kw[first : first + steps]
+        planned = 0.0
+        for step in range(steps):
+            planned += plan_kw[step]
+        if abs(planned - need) < SAME_NEED:
+            waiting.need[car] = planned  # so that rounding leaves no crumb to plan
+            is_due = (steps + car) % one_in == 0  # as time passes, that comes round to each car
+            plans.has_turn[car] = is_due or _exceeds(plan_kw, terms.limit_kw[first : first + steps])
+        elif planned <= ROUNDING:
+            _plan(first, steps, need, 0.0, terms, plans, scratch)
+
     for car in range(count):
-        if has_turn[car]:
+        if plans.has_turn[car]:
             need = waiting.need[car]
             min_kw = waiting.min_kw[car]
             _plan(waiting.first[car], waiting.steps[car], need, min_kw, terms, plans, scratch)
+
+
+@inner(reorder=False, inlined=True)
+def _cars_per_turn(waiting: Waiting, count: int) -> int:
+    """1 while at most MOST_TURNS cars need energy, 2 for up to twice as many, and so on."""
+    needy = 0
+    for car in range(count):
+        needy += waiting.need[car] > ROUNDING
+    return (needy + MOST_TURNS - 1) // MOST_TURNS
 
 
 @inner(reorder=False, inlined=True)

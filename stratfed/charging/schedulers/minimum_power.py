@@ -93,22 +93,12 @@ def _sort_steps(keys_kw: Floats, order: Ints) -> None:
     Each step's place is the count of those before it. That has no branch to mispredict, and on the
     few dozen steps of a usual stay it is several times faster than a sort that moves them.
     """
-    last = len(keys_kw) - 1
     order[:] = -1
-    for step in range(0, last + 1, 2):  # two at a time, which share their loads
+    for step in range(len(keys_kw)):
         key_kw = keys_kw[step]
-        next_kw = keys_kw[min(step + 1, last)]
-        place = next_place = 0
-        for other in range(last + 1):
+        place = 0
+        for other in range(len(keys_kw)):
             place += 1 if keys_kw[other] < key_kw else 0
-            next_place += 1 if keys_kw[other] < next_kw else 0
-        _put(order, place, step)
-        if step < last:
-            _put(order, next_place, step + 1)
-
-
-@inner(inlined=True)
-def _put(order: Ints, place: int, step: int) -> None:
-    while order[np.uint64(place)] >= 0:  # an exact tie
-        place += 1
-    order[np.uint64(place)] = step
+        while order[place] >= 0:  # an exact tie
+            place += 1
+        order[place] = step

@@ -1,7 +1,7 @@
 """One profile in one compiled call, for outside optimisers, which play them singly.
 
 It calls the same loops as a batch. What it spares is the Python between them, which for a small
-game takes five times as long as they do.
+game takes three times as long as they do.
 """
 
 from typing import NamedTuple
@@ -22,8 +22,8 @@ from stratfed.game.training import Training
 from stratfed.home.lie_kinds import LARGEST_KW, REPORT
 from stratfed.models.labels import Tiled, label_tiled
 
-PEAKS_AND_SHORTFALL = 3
-"""The numbers that follow the homes' costs in the compiled call's answer."""
+BELIEVED, REALISED, SHORT = -3, -2, -1
+"""The places of the peaks and the shortfall, after the homes' costs, in the compiled answer."""
 
 
 class _Street(NamedTuple):
@@ -76,8 +76,9 @@ class SinglePlay:
         numbers = self._play(np.ascontiguousarray(noise_kw), self._street, self._rule)
         if not len(numbers):
             REPORT.checked(noise_kw)  # which says what is wrong
-        cost = numbers[:-PEAKS_AND_SHORTFALL]
-        return Outcome(cost, numbers[-3, ...], numbers[-2, ...], numbers[-1, ...])
+        cost = numbers[:BELIEVED]
+        # With `...`, each stays an array, as it is in a batch.
+        return Outcome(cost, numbers[BELIEVED, ...], numbers[REALISED, ...], numbers[SHORT, ...])
 
 
 @compiled(reorder=False)
@@ -103,10 +104,10 @@ def _play_one(noise_kw: Floats, street: _Street, rule: Rule | None) -> Floats:
     payers = street.billing.payers
     tally = play_feeder(models, labels, no_shift_kw, days, payers, rule, np.bool_(True))
 
-    numbers = np.zeros(homes + PEAKS_AND_SHORTFALL)
+    numbers = np.zeros(homes + len((BELIEVED, REALISED, SHORT)))
     for home in range(homes):
         bill = tally.bills[0, street.billing.payer_of[home]] * street.billing.scale[home]
         numbers[home] = bill + street.fixed_costs[home]
-    numbers[homes] = tally.believed_peak_kw[0]
-    numbers[homes + 1] = tally.realised_peak_kw[0]
+    numbers[BELIEVED] = tally.believed_peak_kw[0]
+    numbers[REALISED] = tally.realised_peak_kw[0]
     return numbers
