@@ -63,8 +63,8 @@ def _recommendation(verdict: Json, advised: Json) -> str:
     if round(advised["highest_kw"], 1) > verdict["rating_kw"]:
         alone_kw = verdict["benchmarks"][NO_CARS]["highest_kw"]
         is_the_homes = round(advised["highest_kw"], 1) <= round(alone_kw, 1)
-        text += " The homes alone reach that." if is_the_homes else ""
         text += " That excess is too slight and brief to matter."
+        text += " The homes alone cause it." if is_the_homes else ""
     for remedy in verdict["defences"]:
         anyway = remedy["if_indifferent"]
         if remedy["name"] == advised["name"] and anyway and not anyway["holds"]:

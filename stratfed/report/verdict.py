@@ -24,8 +24,8 @@ TERMINAL_COLUMNS = 5
 """As much of the table of options as fits a terminal."""
 ABOUT_OPTIONS = (
     "Costs are for the street and a year, as changes from doing nothing, where cars keep their "
-    "timers. Its load is the higher of timers and charging on arrival. Each figure is the worse "
-    "of two cases: honest homes, and homes that lie where it pays. "
+    "timers. “Do nothing” shows the load of charging on arrival if that is higher. Each figure is "
+    "the worse of two cases: honest homes, and homes that lie where it pays. "
     f"An option works if it exceeds the rating by at most {SLIGHT - 1:.0%}, or by "
     f"{BRIEF - 1:.0%} for {BRIEF_HOURS} hours a year; and if cars miss at most "
     f"{MOST_EXTRA_SHORT:.0%} more of their charge than with timers."
