@@ -9,7 +9,7 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,6 +28,11 @@ SECRET_BYTES = 32
 
 MAX_TEMP_PATH_CHARACTERS = 20
 """A socket's path may have 103 characters, and our folder and Ray's names use most of them."""
+
+QUIET_PORTS = range(20_000, 32_768)
+"""Ports that are given to nobody unasked. Ray's workers take lower ones, and the system higher."""
+
+PORT_TRIES = 100
 
 LAST_LINES = 3
 LAST_CHARACTERS = 500
@@ -159,10 +164,18 @@ def wait_for(
 
 
 def free_port() -> int:
-    """A loopback port that nothing listens on just now."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:  # port 0 lets the system choose
-        _host, port = probe.getsockname()
-        return int(port)
+    """A loopback port that nothing listens on just now.
+
+    A port of the system's choosing could go to another program before ours has started.
+    """
+    for _ in range(PORT_TRIES):
+        port = secrets.choice(QUIET_PORTS)  # no seed can make two commands choose alike
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RunError(
+        f"Cannot listen on 127.0.0.1 at ports {QUIET_PORTS[0]} to {QUIET_PORTS[-1]}. "
+        "Check that this machine's loopback interface is up."
+    )
 
 
 def is_listening(port: int, host: str = "127.0.0.1", timeout_s: float = 1) -> bool:
