@@ -8,6 +8,7 @@ from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 
 from server_app.federate import federate
+from server_app.paced import PacedGrid
 from server_app.timely import TimelyGrid
 from stratfed.centre.calibration import feeder_of
 from stratfed.protocol.job import Federated, Job, public_part, save_failure
@@ -24,6 +25,8 @@ app = ServerApp()
 @app.main()
 def main(grid: Grid, context: Context) -> None:
     """Run the job of the run's config, and write the result or the failure to its `out` folder."""
+    if context.run_config.get("shards"):  # only a simulation is dealt them
+        grid = cast(Grid, PacedGrid(grid))
     if not context.run_config["out"]:
         run_job(grid, _job_of(context))
         return

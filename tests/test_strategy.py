@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from flwr.app import Array
 
+from server_app.paced import PacedGrid
 from server_app.timely import TimelyGrid
 from stratfed.home.client import Client
 from stratfed.scenario import RunError
@@ -103,6 +104,24 @@ def test_an_exchange_ends_on_time_when_a_pull_blocks():
     )
     assert TimelyGrid(grid).send_and_receive(["half uploaded", "whole"], timeout=1) == ["whole"]
     never.set()
+
+
+def test_a_paced_exchange_reaches_every_home_though_one_is_silent():
+    under_way = []
+
+    def pull_messages(ids):
+        under_way.append(len(ids))
+        answered = ids - {"home 0"}
+        return [SimpleNamespace(metadata=SimpleNamespace(reply_to_message_id=i)) for i in answered]
+
+    grid = PacedGrid(
+        SimpleNamespace(get_node_ids=list, push_messages=list, pull_messages=pull_messages)
+    )
+    grid.most_under_way = 4
+    messages = [f"home {place}" for place in range(10)]
+    replies = grid.send_and_receive(messages, timeout=2)
+    assert sorted(reply.metadata.reply_to_message_id for reply in replies) == messages[1:]
+    assert max(under_way) == 4
 
 
 def test_an_inflated_weight_is_capped(tmp_path):
