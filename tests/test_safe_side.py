@@ -85,6 +85,15 @@ def test_absent_homes_are_estimated(tmp_path, absent):
     assert verdict["estimated"]["home_days"] == 50 * absent
 
 
+def test_an_absent_homes_margin_covers_its_usual_surges(tmp_path):
+    meters = homes(10)
+    meters[0].load_kw[::10, 18] += 2
+    meters[1].load_kw[80, 18] += 3
+    true_kw = sum(meter.load_kw for meter in meters).max()
+    meters[0] = replace(meters[0], dates=meters[0].dates[:40], load_kw=meters[0].load_kw[:40])
+    assert true_kw < no_cars_kw(verdict_on(tmp_path, meters)) < 1.1 * true_kw
+
+
 def test_three_real_homes_missing_from_march(real_data, tmp_path):
     table = pd.read_csv(real_data / "sgsc/32-homes-2013.csv")
     home, date = (table[column] for column in table.columns[:2])
@@ -95,7 +104,7 @@ def test_three_real_homes_missing_from_march(real_data, tmp_path):
     verdict = verdict_on(
         tmp_path, data__path=tmp_path / "m.csv", data__slots=48, defend__rating_kw=500
     )
-    assert 0.98 * true_kw < no_cars_kw(verdict) < 1.1 * true_kw
+    assert true_kw < no_cars_kw(verdict) < 1.15 * true_kw
 
 
 def test_a_peak_on_a_day_that_most_homes_lack_is_refused(tmp_path):

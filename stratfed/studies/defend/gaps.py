@@ -15,6 +15,9 @@ from stratfed.scenario import InputError, Scenario
 LONGEST_PAUSE_DAYS = 28
 """A driver with no session for longer, at either end of the readings, is missing from the file."""
 
+MARGIN_ERRORS = 4
+"""A street's margin for its absent homes, in standard errors. A peak picks out their worst day."""
+
 
 class Filled(NamedTuple):
     """A street whose homes all have the same dates."""
@@ -64,7 +67,8 @@ def _on(meter: Meter, dates: Dates, slots: int) -> tuple[Floats, Flags]:
 def _with_estimates(meters: list[Meter], dates: Dates) -> list[Meter]:
     """An absent home has its mean day, and strays from it as the others do, for its size.
 
-    To err on the safe side, it also has that rule's root mean square error on its known days.
+    To err on the safe side, it also has a multiple of that rule's root mean square error on its
+    known days. Homes' errors partly cancel, so the multiple falls to one where many are absent.
     A home with none of the dates is the mean of the others.
     """
     if all(np.array_equal(meter.dates, dates) for meter in meters):
@@ -75,15 +79,17 @@ def _with_estimates(meters: list[Meter], dates: Dates) -> list[Meter]:
     is_known = days > 0
     mean_day_kw = load_kw.sum(axis=1) / days.clip(1)[:, None]
     size_kw = np.abs(load_kw).mean(axis=2).sum(axis=1) / days.clip(1)
-    strays = (load_kw.sum(axis=0) - is_there.T @ mean_day_kw) / (size_kw @ is_there).clip(1e-9)[
-        :, None
-    ]
+    strays_kw = load_kw.sum(axis=0) - is_there.T @ mean_day_kw
+    strays = strays_kw / (size_kw @ is_there).clip(1e-9)[:, None]
+    homes_absent = (~is_there).sum(axis=0).clip(1)
+    multiple = (MARGIN_ERRORS / np.sqrt(homes_absent)).clip(min=1)
 
     for home in np.flatnonzero(is_known & (days < len(dates))):
         known = is_there[home]
         usual_kw = mean_day_kw[home] + size_kw[home] * (strays - strays[known].mean(axis=0))
         error_kw = np.sqrt(((load_kw[home] - usual_kw)[known] ** 2).mean(axis=0))
-        estimate_kw = usual_kw + np.where(usual_kw < 0, -error_kw, error_kw)
+        margin_kw = np.outer(multiple, error_kw)
+        estimate_kw = usual_kw + np.where(usual_kw < 0, -margin_kw, margin_kw)
         load_kw[home, ~known] = estimate_kw[~known].clip(min=load_kw[home].min())
     load_kw[~is_known] = load_kw[is_known].mean(axis=0)
     each = zip(meters, load_kw, strict=True)
