@@ -157,12 +157,19 @@ def _counted_wish(record: Record, session: Session, times: Floats, kwh: Floats) 
     wishes = record.wishes(session.home, session.id)
     if len(wishes) == 1:
         return wishes[0]
-    accepted = [own for own in record.profiles(session.home, session.id) if own.is_accepted]
+    sent = record.profiles(session.home, session.id)
+    accepted = [own for own in sent if own.is_accepted]
     sent_at = [own.sent_at for own in accepted]
     answered_at = np.array([*(own.answered_at for own in accepted), FOREVER], float)
     starts = [wish.at for wish in wishes]
     ends = answered_at[np.searchsorted(sent_at, [*starts[1:], FOREVER])]
     drawn_kwh = np.interp(ends, times, kwh) - np.interp(starts, times, kwh)
+
+    # What it drew by the grace that follows a wish, it drew under that wish.
+    grace = np.array([ends, ends + GRACE_S])
+    in_grace_kwh = np.diff(np.interp(grace, times, kwh), axis=0)[0]
+    offered_kwh = np.diff(as_sent(sent, times[0], times[-1]).kwh_by(grace), axis=0)[0]
+    drawn_kwh += (in_grace_kwh - VOLTAGE_SWING * offered_kwh).clip(min=0)
 
     least_first = drawn_kwh.argsort(kind="stable")
     places = least_first[drawn_kwh[least_first].cumsum() > COUNTS_FROM_KWH]

@@ -76,6 +76,27 @@ async def test_no_change_of_claim_beats_the_truth(tmp_path):
     assert bills == approx([truth, 14 * PEAK, 14 * PEAK, truth, 14 * PEAK], abs=0.02)
 
 
+async def test_brief_wishes_give_no_free_minutes_of_grace(tmp_path):
+    """A tampered charger draws all the time, while its driver asks for a moment each minute."""
+    async with street_of(limited(60), tmp_path) as street:
+        charger = street.chargers[0]
+        await street.plug_in(0, 7, hours=13)
+        charger.own_kw = lambda time: 7.0
+        for _ in range(20):
+            await street.http.post(street.homes[0]["page_url"] + "/claim", json={"now": True})
+            await street.settle()
+            await street.claim(0, EVENING + 13 * HOUR, 7)
+            await street.settle()
+            await street.wait(1, homes_kw=3, every=1)
+        charger.own_kw = lambda time: 0.0
+        await street.wait(12 * 60, homes_kw=3, every=60)
+        charger.unplug()
+        await street.settle()
+        home = street.bills()["homes"][0]
+    assert home["kwh"] == approx(7 * 20 / 60, abs=0.01)
+    assert home["bill"] == approx(home["kwh"] * PEAK, abs=0.01)
+
+
 async def test_a_lost_link_costs_no_guarantee(tmp_path):
     async with street_of(limited(12, **{"centre.reward": 0}), tmp_path) as street:
         charger = street.chargers[0]
