@@ -121,6 +121,13 @@ def test_exported_scenarios_deploy_and_schedule_every_day(tmp_path, game):
     invoke("deploy", "init", exported, "--address=127.0.0.1:9443", "--out", tmp_path / "site")
 
 
+def test_all_cars_fit_under_a_scheme_that_works():
+    """Here a lie that pays the eight drivers together leaves the first of them 4% short."""
+    verdict = stratfed.defend({"defend.remedies": ["live-limit"]}).as_json()
+    assert verdict["recommendation"] == "live-limit"
+    assert verdict["uptake"]["cars_that_fit"]["scheme"] == verdict["cars"] == 8
+
+
 @pytest.mark.slow
 def test_the_sgsc_street(real_data, monkeypatch):
     keys = {

@@ -85,6 +85,17 @@ def test_a_harmful_lie_that_costs_is_not_taken():
     assert game.play(unchecked.lies).cost.mean() > 1.01 * game.truthful.cost.mean()
 
 
+def test_no_noise_is_searched_where_a_live_meter_already_holds_the_load():
+    game = game_of(**STREET, centre__limit_kw=100, centre__live_meter=True)
+    street = game.evaluator.street
+    limit_kw = street.highest(street.load_kw).kw + 1
+    tight = game.changed({"centre.limit_kw": limit_kw})
+    assert stratfed.most_harmful(tight).plays < stratfed.most_harmful(game).plays / 2
+    for corner in np.random.default_rng(0).choice([-1.0, 1.0], (20, 24)):
+        charged = tight.evaluator.charge(tight.profile_of(stratfed.Lie(corner)))
+        assert street.highest(street.load_kw + charged.charging_kw).kw == pytest.approx(limit_kw)
+
+
 def test_a_share_must_hold_a_home():
     with pytest.raises(stratfed.InputError, match="share above 0"):
         stratfed.most_harmful(game_of(), 0)

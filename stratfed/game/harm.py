@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from stratfed.arrays import Floats
+from stratfed.charging.schedulers.interface import ROUNDING_KW
 from stratfed.game.batches import in_threads
 from stratfed.game.families import coarse_candidates, with_candidate
 from stratfed.game.game import Game
@@ -63,27 +64,11 @@ def most_harmful(game: Game, share: float = 1.0) -> Harm:
         raise InputError("most_harmful needs a share above 0 and up to 1, and a home with a car.")
     liars = np.array(game.owners[: max(1, count_of(share, len(game.owners)))])
     search = _Search(game, liars)
-    truth = game.profile_of(Lie())
-    honest_kw = -search.scores([truth])[0]
+    best = game.profile_of(Lie())
+    best_score = search.scores([best])[0]
+    if -best_score < _ceiling_kw(game) - ROUNDING_KW:
+        best, best_score = search.worst_noise(honest_kw=-best_score)
 
-    def with_noise(trials: Floats) -> list[Lie]:
-        return [truth.replaced(noise_kw=own) for own in adopted(truth.noise_kw, liars, trials)]
-
-    space = game.space(liars.tolist())
-    starts = space.starts
-    if game.noise_shape[-1] == game.scenario.data.slots:
-        valleys = space.project(space.bound_kw * _valleys(game.scenario.data.slots))
-        starts = np.vstack([starts, [np.broadcast_to(own, starts.shape[1:]) for own in valleys]])
-    space = replace(space, starts=starts, steps=STEPS[:STEP_SIZES] * space.bound_kw)
-    found = best_reply(
-        lambda trials: search.scores(with_noise(trials)),
-        truth.noise_kw[0],
-        replace(space, combines_small_gains=True),
-        LEAST_RISE * abs(honest_kw),
-    )
-
-    (best,) = with_noise(found.noise[None])
-    best_score = found.cost
     for kind in tried_kinds(game.scenario):
         if kind is REPORT:
             continue
@@ -101,12 +86,48 @@ def noticeable(game: Game, liars: Any) -> float:
     return NOTICEABLE * float(np.abs(game.truthful.cost[liars]).mean()) + 1e-9
 
 
+def _ceiling_kw(game: Game) -> float:
+    """The highest load that any schedule can cause: finite only while a live meter is read."""
+    street = game.evaluator.street
+    metered_kw = game.evaluator.centre.metered_kw
+    limit_kw = game.scenario.centre.limit_kw
+    if metered_kw is None or limit_kw is None:
+        return np.inf
+    room_kw = np.nan_to_num(limit_kw - metered_kw, nan=np.inf)
+    return street.highest(street.load_kw + room_kw.clip(min=0)).kw
+
+
 class _Search:
     def __init__(self, game: Game, liars: Any) -> None:
         self.game = game
         self.liars = liars
         self.most_cost = game.truthful.cost[liars].mean() + noticeable(game, liars)
         self.plays = 0
+
+    def worst_noise(self, honest_kw: float) -> tuple[Lie, float]:
+        """The profile in which the liars share the most harmful noise, and its score."""
+        game = self.game
+        truth = game.profile_of(Lie())
+
+        def with_noise(trials: Floats) -> list[Lie]:
+            each = adopted(truth.noise_kw, self.liars, trials)
+            return [truth.replaced(noise_kw=own) for own in each]
+
+        space = game.space(self.liars.tolist())
+        starts = space.starts
+        if game.noise_shape[-1] == game.scenario.data.slots:
+            valleys = space.project(space.bound_kw * _valleys(game.scenario.data.slots))
+            valleys = np.array([np.broadcast_to(own, starts.shape[1:]) for own in valleys])
+            starts = np.vstack([starts, valleys])
+        space = replace(space, starts=starts, steps=STEPS[:STEP_SIZES] * space.bound_kw)
+        found = best_reply(
+            lambda trials: self.scores(with_noise(trials)),
+            truth.noise_kw[0],
+            replace(space, combines_small_gains=True),
+            LEAST_RISE * abs(honest_kw),
+        )
+        (worst,) = with_noise(found.noise[None])
+        return worst, found.cost
 
     def scores(self, profiles: list[Lie]) -> Floats:
         """Less is worse for the grid: minus the highest load, or infinity if the lie costs."""

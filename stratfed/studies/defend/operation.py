@@ -1,6 +1,7 @@
 """The study for an operator: real cars, every day of the readings, and advice by money."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from operator import attrgetter, itemgetter
 
 from stratfed.charging.billing import Guarantee
@@ -57,15 +58,8 @@ class Advice(Study):
 
         verdict |= self._about_the_street(judge, verdict)
         scheme = names.index(verdict["scheme"])
-        short_share = verdict["benchmarks"][TIMERS]["short_share"]
-        add_scheme(
-            verdict["uptake"],
-            self.replays[scheme],
-            self.meters,
-            trials[scheme],
-            self.rating,
-            short_share,
-        )
+        replays = self.replay, self.replays[scheme]
+        add_scheme(verdict["uptake"], *replays, self.meters, trials[scheme], self.rating)
         return verdict | {"highest_day": _highest_day(trials[scheme], judge.baselines)}
 
     def brief_verdict(self) -> Json:
@@ -125,10 +119,12 @@ def _harm(replay: Replay, judge: Judge, figures: Json) -> Json:
     """What homes could do to a remedy with nothing to gain."""
     played = [replay.play(most_harmful(replay.game, share).lies) for share in HARMFUL_SHARES]
     worst = judge.outcome(max(played, key=attrgetter("highest_kw")))
+    # More homes can do whatever fewer can, though a search may miss it.
+    highest_kw = accumulate((own.highest_kw for own in played), max)
     return {
         "most_harmful": [
-            {"share": share, "highest_kw": own.highest_kw}
-            for share, own in zip(HARMFUL_SHARES, played, strict=True)
+            {"share": share, "highest_kw": own_kw}
+            for share, own_kw in zip(HARMFUL_SHARES, highest_kw, strict=True)
         ],
         "if_indifferent": max(
             worst, figures["if_indifferent"] or worst, key=itemgetter("highest_kw")

@@ -48,28 +48,35 @@ def without_a_centre(base: Replay, meters: list[Meter], rating: Rating) -> Json:
 
 
 def add_scheme(
-    uptake: Json,
-    scheme: Replay,
-    meters: list[Meter],
-    trial: Trial,
-    rating: Rating,
-    short_share: float,
+    uptake: Json, base: Replay, scheme: Replay, meters: list[Meter], trial: Trial, rating: Rating
 ) -> None:
-    """The same for a remedy, when all owners tell its worst lie. Timers leave `short_share`."""
+    """The same for a remedy, when all owners tell its worst lie. `base` has no remedy."""
 
     @cache
-    def with_cars(cars: int) -> Observed:
+    def with_cars(cars: int) -> Replay:
         game = tuned(scheme.game.changed({"cars.uptake": cars / len(meters)}), trial.remedy)
         replay = Replay.of(game, meters)
         replay.reuse_fits(scheme)
-        return replay.play(trial.worst.profile(game, game.owners) if trial.worst else Lie())
+        return replay
+
+    @cache
+    def lying(cars: int) -> Observed:
+        game = with_cars(cars).game
+        return with_cars(cars).play(
+            trial.worst.profile(game, game.owners) if trial.worst else Lie()
+        )
 
     def fit(cars: int) -> bool:
-        own = with_cars(cars)
-        is_served = serves_drivers(float(own.outcome.short_share), short_share)
-        return is_served and rating.holds(own.total_kw, own.times)
+        # The lie pays the street's owners as a whole. Alone, a few might only strand themselves.
+        is_fewer = cars < len(scheme.game.owners)
+        outcome = with_cars(cars).game.truthful if is_fewer else lying(cars).outcome
+        # Some drivers are often short whatever is done, so the same ones are compared.
+        street = base.game.changed({"cars.uptake": cars / len(meters)}).evaluator.street
+        with_timers = street.baseline(TIMERS).outcome
+        is_served = serves_drivers(float(outcome.short_share), float(with_timers.short_share))
+        return is_served and rating.holds(lying(cars).total_kw, lying(cars).times)
 
-    uptake["highest_kw"]["scheme"] = [with_cars(cars).highest_kw for cars in uptake["cars"]]
+    uptake["highest_kw"]["scheme"] = [lying(cars).highest_kw for cars in uptake["cars"]]
     uptake["cars_that_fit"]["scheme"] = cars_that_fit(uptake["cars"], fit)
 
 
