@@ -94,7 +94,8 @@ def _gain_cell(attack: Json | None) -> str:
     if attack is None:
         return "Not tried"
     if attack["result"] == "pays":
-        return f"Pays {attack['gain_per_year']:z,.0f}"
+        gain = attack["gain_per_year"]
+        return f"Pays {gain:,.0f}" if gain >= 1 else "Pays under 1"
     if attack["lie"] == "combined":  # homes add only lies that pay
         return "No better than one"
     return str(attack["result"]).capitalize()
