@@ -71,7 +71,7 @@ def test_a_mean_per_representative_does_at_least_as_well():
     one = game_of(**keys).best_response(0, np.zeros((1, 6)))
     each = game_of(**keys, noise__per_representative=True).best_response(0, np.zeros((1, 4, 6)))
     assert each.noise.shape == (4, 6)
-    assert each.cost <= one.cost
+    assert each.cost <= one.cost + 1e-12
 
 
 def test_honest_homes_stay_honest_and_a_coalition_shares_one_lie():

@@ -47,12 +47,11 @@ def test_roughness_comes_from_the_minimum_power():
 
 
 def test_the_check_searches_every_slot_beside_other_lies():
-    game = game_of(data__homes=3, data__slots=8, clients__lies=["report", "window"])
+    game = game_of(data__homes=3, data__slots=8)
     profile = game.profile_of(stratfed.Lie(window_cut=[0, 0, 0.5]))
     full = game.best_response(0, profile, game.full_space([0], profile))
     families = game.best_response(0, profile)
-    assert full.gain >= families.gain > 0
-    assert len(np.unique(full.lie.noise_kw)) > 2 or full.gain > families.gain
+    assert full.gain > 1.05 * families.gain > 0
 
 
 def test_the_most_harmful_lie_moves_no_guaranteed_bill():
