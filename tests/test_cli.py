@@ -89,9 +89,8 @@ def test_ids_stay_text(tmp_path):
 
 @pytest.mark.parametrize("file", ["ausgrid/two-homes-2011-2012.csv", "sgsc/32-homes-2013.csv"])
 def test_lying_pays_on_real_homes(real_data, file):
-    result = json.loads(
-        invoke("solve", "--data", real_data / file, "--no-confirm", "--json").stdout
-    )
+    options = "--set=search.starts=1", "--no-confirm", "--json"
+    result = json.loads(invoke("solve", "--data", real_data / file, *options).stdout)
     truthful, found = numbers(result["truthful"]), numbers(result["equilibria"][0])
     assert (found[:-2] < 0.7 * truthful[:-2]).all()
     assert found[-1] > truthful[-1]

@@ -21,6 +21,7 @@ def by_name(verdict):
     return {defence["name"]: defence for defence in verdict["defences"]}
 
 
+@pytest.mark.slow
 def test_one_verdict_in_process_and_on_ray(tmp_path):
     result = json.loads(invoke("defend", *EXACT, "--json", "--out", tmp_path / "a").stdout)
     on_ray = Launch("defend", *EXACT, "--json", "--workers=2", cwd=tmp_path).json()

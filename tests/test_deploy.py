@@ -27,6 +27,7 @@ needs_nginx = pytest.mark.skipif(
 )
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_local_deployment(tmp_path):
     run = Launch("deploy", "local", write_scenario(tmp_path), cwd=tmp_path)
     wait_until(lambda: any("supernode" in str(p.info["cmdline"][:2]) for p in run.family()))

@@ -122,6 +122,7 @@ def test_six_rounds_of_a_signed_model_are_fedavg():
     assert_close(game.detail(noise_kw).model, expected)
 
 
+@pytest.mark.slow
 def test_six_rounds_are_fedavg_on_real_flower():
     game = small(model__kind=f"{inspect.getfile(Signed)}:Signed", model__rounds=6)
     noise_kw = some_noise(game)

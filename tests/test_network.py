@@ -101,6 +101,7 @@ def test_on_a_cluster_of_two_nodes(tmp_path):
     pd.testing.assert_frame_equal(pd.DataFrame(on_ray["transformers"]), here)
 
 
+@pytest.mark.slow
 def test_the_swiss_network(real_data, tmp_path):
     readings = pd.read_csv(real_data / "network/swiss-537-homes.csv.xz")
     readings.to_csv(tmp_path / "meters.csv", index=False)

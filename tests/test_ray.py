@@ -190,6 +190,7 @@ sweep.axes = [
 """
 
 
+@pytest.mark.slow
 def test_every_file_travels_to_the_workers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     inputs = write_inputs(tmp_path / "inputs")

@@ -139,6 +139,7 @@ def test_flower_equals_the_game(tmp_path, keys):
     assert numbers(result) == pytest.approx(numbers(game.play(game.scenario_noise)), 1e-9)
 
 
+@pytest.mark.slow
 def test_run_on_the_real_engine_writes_complete_schedules(tmp_path):
     game = street(tmp_path, **EVERYTHING, centre__billing="guarantee")
     lie = stratfed.Lie(label_kw=np.linspace(-1, 1, 24), need_factor=[2, 1, 1], window_cut=[0, 1, 0])

@@ -41,6 +41,7 @@ def test_run_equals_the_game_and_stays_on_this_machine(tmp_path):
     assert hosts <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_many_options_and_plugins_at_once(tmp_path):
     chosen = "own aggregator", "own noise", "own cost", "rounds", "windows", "held out", "quantised"
     keys = LIES | {key: value for name in chosen for key, value in OPTIONS[name].items()}
@@ -110,6 +111,7 @@ def test_actors_fit_the_homes_cores_and_memory(monkeypatch, homes, free_gb, acto
     assert machine.actors_for(homes) == actors
 
 
+@pytest.mark.slow
 def test_plain_flwr_run(tmp_path):
     project, out = Path(__file__).parents[1], tmp_path / "out"
     with scratch_folder() as scratch:

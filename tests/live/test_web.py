@@ -193,6 +193,7 @@ async def test_both_pages_in_a_browser(tmp_path):
         assert "7.0 kWh, for a bill of 4.22" in await street.page(0)
 
 
+@pytest.mark.slow
 def test_the_demo_shows_a_night(tmp_path):
     launch = Launch("serve", "--demo", "--port=0", cwd=tmp_path, TMPDIR=str(tmp_path))
     try:
